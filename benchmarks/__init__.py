@@ -1,0 +1,1 @@
+"""Side-by-side timings. Run each module with `python -m benchmarks.NAME`."""

@@ -1,0 +1,1 @@
+"""The three companion assignments: HW1, Regression Models and HW4."""
