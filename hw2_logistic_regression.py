@@ -65,8 +65,8 @@ def predict_proba_logistic_regression(x1_N: ArrayLike, x2_N: ArrayLike, w_D: Arr
 
     b, w1, w2, w3 = w_D.tolist()
     # The interaction makes the slope along x2 depend on x1.
-    p_N: Vector = sigmoid(b + w1 * x1_N + (w2 + w3 * x1_N) * x2_N)
-    return p_N
+    z_N = b + w1 * x1_N + (w2 + w3 * x1_N) * x2_N
+    return sigmoid(z_N)
 
 
 def compute_bce_loss(y_N: ArrayLike, p_N: ArrayLike) -> float:
