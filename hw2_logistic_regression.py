@@ -51,7 +51,7 @@ def sigmoid(z_N: ArrayLike) -> Any:
     z_N = np.asarray(z_N, np.float64)
     # Below z = -709, exp(-z) overflows to inf, and 1 / inf = 0 is the right limit.
     with np.errstate(over="ignore", under="ignore"):
-        sigma_N = 1 / (1 + np.exp(-z_N))
+        sigma_N = 1.0 / (1.0 + np.exp(-z_N))
     return sigma_N if z_N.ndim else float(sigma_N)
 
 
@@ -78,10 +78,10 @@ def compute_bce_loss(y_N: ArrayLike, p_N: ArrayLike) -> float:
     if len(y_N) != len(p_N):
         raise ValueError("y_N and p_N must have the same length")
 
-    eps = 2.0**-52  # a power of two, so 1 - eps is exact and both ends are guarded alike
-    p_N = p_N.clip(eps, 1 - eps)
-    log_likelihood = y_N.dot(np.log(p_N)) + (1 - y_N).dot(np.log(1 - p_N))
-    return -float(log_likelihood) / len(y_N)
+    eps = 1e-15
+    positives = np.log(np.maximum(p_N, eps)).dot(y_N)
+    negatives = np.log(np.maximum(1.0 - p_N, eps)).dot(1.0 - y_N)
+    return float(0.0 - positives - negatives) / len(y_N)  # a bare minus could give -0.0
 
 
 def compute_bce_gradient(
