@@ -1,0 +1,105 @@
+"""Exercise 3: logistic regression with a Gaussian kernel.
+
+K[m, n]   exp(-|x_m - x_n|**2 / h)
+z         K @ alpha
+J         mean(log(1 + exp(z)) - y*z) + lam * alpha @ K @ alpha
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _checks
+from .._checks import Array
+from . import _newton, _programs
+
+BLOCK = 2**16  # how many differences to hold at once, so that they stay in the cache
+
+
+def kernel_matrix(X: ArrayLike, Z: ArrayLike, h: float = 1.0) -> Array:
+    """Return the matrix of exp(-|x - z|**2 / h): a row for each x in X, a column for each z."""
+    X, Z = _points(X, "X", Z, "Z")
+    K = np.empty((len(X), len(Z)))
+    for rows, block in _kernel_blocks(X, Z, h):
+        K[rows] = block
+    return K
+
+
+def fit_kernel_logistic(K: ArrayLike, y: ArrayLike, lam: float, solver: str = "newton") -> Array:
+    """Return the alpha that minimises J, for any kernel matrix K and labels y in [0, 1].
+
+    Where K is singular, many alphas give the same z. This one is (y - sigmoid(z)) / (2*lam*n).
+    The solver is "newton" or "cvxpy". Raises ConvergenceError where it cannot reach the minimum.
+    """
+    K, y = _checks.samples(K, y, "K")
+    _checks.unit_interval(y, "y")
+    lam = _checks.positive(lam, "lam")
+    _programs.check_solver(solver)
+    _check_kernel(K)
+
+    if solver == "newton":
+        return _newton.minimise(K, y, lam, kernel=True)
+
+    # CVXPY leaves arbitrary the part of alpha that K cannot see. Recomputing all of alpha from
+    # z would magnify the solver's error by 1/ridge, so correct that part alone: as 1/4 bounds
+    # the loss's curvature, this step cannot raise J.
+    alpha = _programs.minimise(K, y, lam, kernel=True)
+    ridge = 2 * lam * len(y)
+    residual = _newton.sigmoid(K @ alpha) - y + ridge * alpha
+    return alpha - np.linalg.solve(K / 4 + ridge * np.eye(len(y)), residual)
+
+
+def kernel_scores(X_new: ArrayLike, X: ArrayLike, alpha: ArrayLike, h: float = 1.0) -> Array:
+    """Return the log-odds of class 1 for each row of X_new, given the X and h of the fit."""
+    X_new, X = _points(X_new, "X_new", X, "X")
+    alpha = _checks.array(alpha, "alpha", 1)
+    if len(alpha) != len(X):
+        raise ValueError(f"X has {len(X)} rows, but alpha has {len(alpha)} values")
+    return np.concatenate([block @ alpha for _, block in _kernel_blocks(X_new, X, h)])
+
+
+def predict_kernel_proba(X_new: ArrayLike, X: ArrayLike, alpha: ArrayLike, h: float = 1.0) -> Array:
+    """Return the probability of class 1 for each row of X_new, given the X and h of the fit."""
+    return _newton.sigmoid(kernel_scores(X_new, X, alpha, h))
+
+
+def _kernel_blocks(X: Array, Z: Array, h: float) -> Iterator[tuple[slice, Array]]:
+    """Yield the kernel matrix a few rows at a time, each block with its place."""
+    h = _checks.positive(h, "h")
+    Z_columns = np.ascontiguousarray(Z.T)
+    height = max(1, BLOCK // Z.size)
+    for top in range(0, len(X), height):
+        rows = slice(top, top + height)
+        with np.errstate(over="ignore", under="ignore"):  # either way, the entry is 0
+            # Subtract first: |x|**2 - 2*x@z + |z|**2 cancels for points far from the origin.
+            differences = X[rows, :, None] - Z_columns
+            block = np.einsum("mdn,mdn->mn", differences, differences)
+            block /= -h
+            np.exp(block, out=block)
+        yield rows, block
+
+
+def _points(X: ArrayLike, X_name: str, Z: ArrayLike, Z_name: str) -> tuple[Array, Array]:
+    X, Z = _checks.array(X, X_name, 2), _checks.array(Z, Z_name, 2)
+    if X.shape[1] != Z.shape[1]:
+        raise ValueError(f"{X_name} has {X.shape[1]} columns, but {Z_name} has {Z.shape[1]}")
+    return X, Z
+
+
+def _check_kernel(K: Array) -> None:
+    """Refuse a matrix for which J has no minimum, allowing for float32's rounding."""
+    if K.shape[0] != K.shape[1]:
+        raise ValueError(f"K must be square, got shape {K.shape}")
+    slack = 1e-6 * abs(K.diagonal()).max() + np.finfo(float).tiny
+    work = K - K.T
+    if work.max() > slack:
+        raise ValueError("K must be symmetric: build it with kernel_matrix(X, X, h)")
+    work[:] = K
+    work.flat[:: len(K) + 1] += slack * np.sqrt(len(K))
+    try:
+        np.linalg.cholesky(work.T)  # LAPACK's order, which spares it a transposition
+    except np.linalg.LinAlgError:
+        raise ValueError("K must be positive semidefinite, as a kernel matrix is") from None

@@ -1,0 +1,12 @@
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def course_files():
+    """The two point files of Purdue's ECE 595, which are kept beside the checkout."""
+    folder = Path(__file__).resolve().parents[3] / "shared" / "data" / "purdue_hw4"
+    if not folder.is_dir():
+        pytest.skip("the course's point files are not in ../shared/data/purdue_hw4")
+    return folder / "homework4_class0.txt", folder / "homework4_class1.txt"
