@@ -28,7 +28,7 @@ def boundary_figure(X: Array, y: Array, title: str, scores: dict[str, Array]) ->
 
     The shading shows the class that the first score picks.
     """
-    figure = Figure(figsize=(6, 6.2), layout="constrained")
+    figure = Figure(figsize=(6, 6.4), layout="constrained")
     axes = figure.subplots()
     x1, x2 = grid_sites(X).T.reshape(2, SIDE, SIDE)
     grids = {name: values.reshape(SIDE, SIDE) for name, values in scores.items()}
@@ -48,7 +48,7 @@ def boundary_figure(X: Array, y: Array, title: str, scores: dict[str, Array]) ->
             name += " (none in view)"
         axes.plot([], [], color="black", linestyle=style, label=name)
     axes.set(title=title, xlabel="$x_1$", ylabel="$x_2$")
-    figure.legend(loc="outside lower center", ncols=4, frameon=False, columnspacing=1.2)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return figure
 
 

@@ -39,7 +39,11 @@ def read_classes(path0: Path, path1: Path) -> tuple[Array, Array]:
     """
     (names0, class0), (names1, class1) = _read(path0), _read(path1)
     if names0 != names1 and names0 == names1[::-1]:
-        raise ValueError(f"{path0} and {path1} name their columns in opposite orders; swap a pair")
+        raise ValueError(
+            f"{path0} and {path1} name their columns in opposite orders; swap one pair"
+        )
+    if np.array_equal(class0, class1):
+        raise ValueError(f"{path0} and {path1} hold the same points; give one file for each class")
     return class0, class1
 
 

@@ -1,5 +1,7 @@
 """Point files as people save them, and the seeded stand-in."""
 
+import io
+
 import numpy as np
 import pytest
 
@@ -11,7 +13,8 @@ def read(tmp_path):
     def read(content):
         path = tmp_path / "points.txt"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_classes(path, path)[0]
+        (tmp_path / "other.txt").write_text("7 7")
+        return read_classes(path, tmp_path / "other.txt")[0]
 
     return read
 
@@ -37,11 +40,11 @@ def test_layouts_give_the_same_points(read, content):
 
 @pytest.mark.parametrize("delimiter", [" ", "\t", ",", ";", ", "])
 @pytest.mark.parametrize("seed", range(3))
-def test_saved_points_come_back_exactly(tmp_path, seed, delimiter):
+def test_saved_points_come_back_exactly(read, seed, delimiter):
     rng = np.random.default_rng(seed)
     points = rng.normal(size=(20, 2)) * 10 ** rng.uniform(-9, 9, (20, 2))
-    np.savetxt(path := tmp_path / "points", points, delimiter=delimiter)
-    np.testing.assert_array_equal(read_classes(path, path)[1], points)
+    np.savetxt(text := io.StringIO(), points, delimiter=delimiter)
+    np.testing.assert_array_equal(read(text.getvalue()), points)
 
 
 @pytest.mark.parametrize(
@@ -75,10 +78,13 @@ def test_a_bad_file_is_named_with_the_cause(read, content, message):
         read(content)
 
 
-def test_columns_in_opposite_orders_are_refused(tmp_path):
+@pytest.mark.parametrize(
+    ("second", "message"), [("Y,X\n3,4\n", "opposite orders"), ("1 2\n", "the same points")]
+)
+def test_files_that_do_not_fit_together_are_refused(tmp_path, second, message):
     (tmp_path / "a").write_text("x,y\n1,2\n")
-    (tmp_path / "b").write_text("Y,X\n1,2\n")
-    with pytest.raises(ValueError, match="opposite orders"):
+    (tmp_path / "b").write_text(second)
+    with pytest.raises(ValueError, match=message):
         read_classes(tmp_path / "a", tmp_path / "b")
 
 
