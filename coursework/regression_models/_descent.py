@@ -1,0 +1,29 @@
+"""What both gradient-descent trainers share: row blocks, and the verdict on a finished run."""
+
+from __future__ import annotations
+
+import warnings
+
+import numpy as np
+
+from .._checks import Array
+
+_BLOCK_CELLS = 90_000  # 0.7 MB: stays in a core's own cache, and BLAS starts no threads for it
+
+
+def row_blocks(X: Array, at_least: int = 256) -> list[slice]:
+    """Cut the rows into near-equal blocks, each small enough to be read twice from the cache."""
+    most = max(at_least, _BLOCK_CELLS // (X.shape[1] + 1))
+    size = -(-len(X) // -(-len(X) // most))
+    size += -size % 8  # whole cache lines
+    return [slice(start, min(start + size, len(X))) for start in range(0, len(X), size)]
+
+
+def check_descent(theta: Array, losses: Array, lr: float) -> None:
+    """Refuse a fit that overflowed, and warn of one whose loss rose by more than rounding."""
+    advice = f"with lr={lr}: lower lr or rescale the data"
+    if not (np.isfinite(losses).all() and np.isfinite(theta).all()):
+        raise ValueError(f"gradient descent overflowed {advice}")
+    if losses[-1] > losses[0] * (1 + 1e-10):
+        message = f"the loss rose from {losses[0]:.3g} to {losses[-1]:.3g} {advice}"
+        warnings.warn(message, RuntimeWarning, stacklevel=3)

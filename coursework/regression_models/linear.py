@@ -1,0 +1,144 @@
+"""Linear regression from scratch: the exact solution, and gradient descent. A is [1 X]."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _checks
+from .._checks import Array
+from ._descent import check_descent, row_blocks
+from .objectives import column_sizes, mean_of_rows
+
+_STRIDE = 256  # epochs whose gradients are held at once
+
+
+def least_squares(X: ArrayLike, y: ArrayLike) -> Array:
+    """Return the theta with the least squared error, the intercept first.
+
+    Where columns are constant or collinear many thetas tie, and this is one of them.
+    A constant column gets weight 0.
+    """
+    X, y = _checks.samples(X, y)
+    width = X.shape[1] + 1
+    # Equal column sizes keep units out of the decision on rank. They are taken before
+    # centring, so that the rounding of a column far from 0 is not magnified into signal.
+    sizes = column_sizes(X)
+    centre = np.median(X[:: len(X) // 1000 + 1] / sizes[1:], axis=0)
+    blocks, triangles = row_blocks(X, at_least=8 * width), []
+    for rows in blocks:
+        block = np.empty((width + 1, rows.stop - rows.start))
+        block[0], block[1:-1], block[-1] = 1, X[rows].T, y[rows]
+        block[1:-1] /= sizes[1:, None]
+        block[1:-1] -= centre[:, None]
+        triangles.append(np.linalg.qr(block.T, mode="r"))
+    R = np.vstack(triangles)  # a few rows with the same least-squares solutions as all of them
+    U, singular, Vt = np.linalg.svd(R[:, :-1], full_matrices=False)
+    rank = np.count_nonzero(singular > 1e-14 * singular[0])
+    basis = Vt[:rank].T / singular[:rank]
+    basis[0] -= centre @ basis[1:]
+
+    with np.errstate(all="ignore"):
+        basis /= sizes[:, None]  # back in X's units: A @ basis is orthonormal
+        theta = basis @ (R[:, -1] @ U[:, :rank])
+        # Fitting the residuals once more wins back a digit or two, or more with wider floats.
+        precision = np.longdouble if singular[rank - 1] < 1e-6 * singular[0] else np.float64
+        cross = np.zeros(width, precision)
+        for rows in blocks:
+            part = np.asarray(X[rows], precision)
+            residual = y[rows] - part @ theta[1:] - theta[0]
+            cross += np.append(residual.sum(), residual @ part)
+        correction = basis @ (cross @ basis)
+        if np.isfinite(correction).all():  # X times y can overflow where theta does not
+            theta += correction
+    if not np.isfinite(theta).all():
+        raise ValueError("the least-squares solution overflowed: rescale X or y")
+    return theta
+
+
+def linear_gd(
+    X: ArrayLike, y: ArrayLike, lr: float = 0.1, num_epochs: int = 1000
+) -> tuple[Array, Array]:
+    """Start from zero and take num_epochs full-batch steps down the mean squared error.
+
+    Returns (theta, losses): the weights after the last step, the intercept first, and
+    the loss as it stood before each step. If the loss ends above where it began there
+    is a RuntimeWarning; overflow raises ValueError.
+    """
+    X, y = _checks.samples(X, y)
+    lr, num_epochs = _checks.non_negative(lr, "lr"), _checks.count(num_epochs, "num_epochs")
+    with np.errstate(all="ignore"):  # check_descent reports overflow in plainer words
+        fit = _descend_on_moments(X, y, lr, num_epochs) or _descend_on_rows(X, y, lr, num_epochs)
+    check_descent(*fit, lr)
+    return fit
+
+
+def rate_limit(X: Array) -> float:
+    """Return the rate above which linear_gd diverges: 2 / the loss's largest curvature."""
+    hessian, _ = _moments(X, np.zeros(len(X)))
+    return float(2 / np.linalg.eigvalsh(hessian)[-1])
+
+
+def _descend_on_rows(X: Array, y: Array, lr: float, num_epochs: int) -> tuple[Array, Array]:
+    """The handout's loop: theta <- theta - lr * (2/n) * A.T @ (A @ theta - y)."""
+    theta, losses = np.zeros(X.shape[1] + 1), np.full(num_epochs, np.inf)
+    for epoch in range(num_epochs):
+        residual = theta[0] + X @ theta[1:] - y
+        losses[epoch] = residual @ residual / len(y)
+        if not math.isfinite(losses[epoch]):
+            break
+        theta -= 2 * lr * mean_of_rows(X, residual)
+    return theta, losses
+
+
+def _descend_on_moments(
+    X: Array, y: Array, lr: float, num_epochs: int
+) -> tuple[Array, Array] | None:
+    """The same iterates from two passes over the rows. None if X is too wide or lr unstable.
+
+    The loss is quadratic, with Hessian H. So a step turns the gradient g into g - lr*H@g,
+    and lowers the loss by lr * g @ (g - lr*H@g/2); neither needs the rows. Each loss is
+    the last one, measured on the rows, plus the drops in between. At a stable rate they
+    are all positive, so nothing cancels however close the fit.
+    """
+    width = X.shape[1] + 1
+    if 4 * width > len(X) or width > 8 * num_epochs:
+        return None  # H would outweigh X, or cost more than it saves
+    hessian, gradient = _moments(X, y)
+    change = -lr * hessian
+    if not (np.isfinite(change).all() and np.linalg.eigvalsh(change)[0] > -2):
+        return None
+
+    # g + g @ leap is the gradient len(gradients) epochs after g, so each round doubles the list.
+    gradients, leap = gradient[None], change
+    while len(gradients) < min(num_epochs, _STRIDE):
+        gradients = np.concatenate([gradients, gradients + gradients @ leap])
+        leap = 2 * leap + leap @ leap
+
+    theta, drops = np.zeros(width), np.empty(num_epochs)
+    for start in range(0, num_epochs, _STRIDE):
+        if start:
+            gradients += gradients @ leap
+        used = gradients[: num_epochs - start]
+        steps = lr * used
+        theta -= steps.sum(axis=0)
+        drops[start : start + _STRIDE] = np.einsum("ij,ij->i", steps, used + used @ change / 2)
+
+    residuals = (X[rows] @ theta[1:] + theta[0] - y[rows] for rows in row_blocks(X))
+    last = sum(residual @ residual for residual in residuals) / len(y)
+    return theta, last + drops[::-1].cumsum()[::-1]
+
+
+def _moments(X: Array, y: Array) -> tuple[Array, Array]:
+    """Return the loss's Hessian (2/n) * A.T @ A, and its gradient at zero, -(2/n) * A.T @ y."""
+    width, blocks = X.shape[1] + 1, row_blocks(X)
+    gram, cross, ones = np.zeros((width, width)), np.zeros(width), np.ones(blocks[0].stop)
+    for rows in blocks:
+        block = X[rows]
+        gram[1:, 1:] += block.T @ block
+        gram[0, 1:] += ones[: len(block)] @ block
+        cross[1:] += y[rows] @ block
+    gram[0, 0], gram[1:, 0], cross[0] = len(X), gram[0, 1:], y.sum()
+    return 2 / len(X) * gram, -2 / len(X) * cross
