@@ -1,0 +1,124 @@
+"""Run a regression or a classification study, on built-in data or on your own table."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import logging
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from .._cli import clean_exit, output_folder, printable, require_extra
+from .settings import PENALTIES, Settings
+
+log = logging.getLogger("coursework.regression_models")
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    given = vars(_parser().parse_intermixed_args(argv))
+    classify, table = given.pop("study") == "classification", given.pop("table")
+    out = given.pop("out")
+    with clean_exit(), _progress():
+        settings = Settings(
+            **{f.name: given.pop(f.name) for f in fields(Settings) if f.name in given}
+        )
+        if table is None and given:  # all that is left is about reading a table
+            raise ValueError(f"--{next(iter(given))} needs a TABLE")
+        if table is not None and "target" not in given:
+            raise ValueError("a TABLE needs --target, the name or number of the column to predict")
+        if "positive" in given and not classify:
+            raise ValueError("--positive belongs to the classification study")
+        if "decimal" in given:
+            given["decimal"] = {"point": ".", "comma": ","}[given["decimal"]]
+        require_extra("sklearn", "matplotlib", "clevercsv")
+        from . import datasets, report, statements
+        from .study import run_study
+
+        with output_folder(out) as scratch:
+            if table is None:
+                data = datasets.breast_cancer() if classify else datasets.diabetes()
+            else:
+                log.info("reading the table")
+                data = datasets.from_table(table, datasets.TableOptions(**given), classify=classify)
+            study = run_study(data, settings)
+            report.write(study, scratch)
+            if table is not None and any(
+                (old := out / new.name).exists() and old.samefile(table)
+                for new in scratch.iterdir()
+            ):
+                raise ValueError(f"the results would replace {table}: choose another --out")
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a user's letters
+    results = study.results
+    for line in (*results["data"]["notes"], statements.protocol(results)):
+        print(printable(line))
+    print(f"\nOn the test rows:\n{report.scores(study, 'test')!r}\n")
+    print(statements.headline(study.task, results))
+    print(printable(f"Report: {out / 'report.html'}"))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="python -m coursework.regression_models",
+        description=__doc__,
+        argument_default=argparse.SUPPRESS,
+    )
+    add: Any = parser.add_argument
+    add("study", choices=["regression", "classification"])
+    add("table", nargs="?", type=Path, default=None, metavar="TABLE", help="a CSV or similar file")
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
+
+    add = parser.add_argument_group("reading a table").add_argument
+    several = {"nargs": "+", "action": "extend"}
+    add("--target", metavar="COLUMN", help="what to predict: a name or a number (1 first, -1 last)")
+    add("--positive", **several, metavar="LABEL", help="the positive class, or classes")
+    add("--features", **several, metavar="COLUMN", help="use only these columns")
+    add("--drop", **several, metavar="COLUMN", help="leave these columns out")
+    add("--categorical", **several, metavar="COLUMN", help="read these as categories, as spelled")
+    add("--missing", **several, metavar="TEXT", help="more ways in which a value is missing")
+    add("--decimal", choices=["point", "comma"], help="the decimal mark (default: worked out)")
+    add("--header", action=argparse.BooleanOptionalAction, help="(default: worked out)")
+    add("--encoding", help="the file's encoding (default: UTF-8)")
+
+    add = parser.add_argument_group("models").add_argument
+    add("--scale", action=argparse.BooleanOptionalAction, help="standardise (default: yes)")
+    add("--degree", type=int, help="add polynomial terms up to this degree (default: 1, none)")
+    add("--penalty", **several, dest="penalties", choices=PENALTIES, help="(default: all four)")
+    add("--epochs", type=int, help=f"of gradient descent (default: {Settings.epochs})")
+    add("--max-iter", type=int, help="of scikit-learn's solvers (default: by the table's size)")
+    add("--test-size", type=float, help=f"the share of test rows (default: {Settings.test_size})")
+    add("--seed", type=int, help=f"for the split and the solvers (default: {Settings.seed})")
+    return parser
+
+
+@contextmanager
+def _progress(quiet_seconds: float = 2) -> Iterator[None]:
+    """Name the current step on stderr: not at all in a short run, then at most once a second."""
+    start = time.monotonic()
+    due = start + quiet_seconds
+
+    class Progress(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            nonlocal due
+            if (now := time.monotonic()) >= due:
+                due = now + 1
+                print(f"[{now - start:3.0f} s] {record.getMessage()}", file=sys.stderr)
+
+    handler, level = Progress(), log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+
+
+if __name__ == "__main__":
+    main()
