@@ -8,12 +8,10 @@ import numpy as np
 
 from .._checks import Array
 
-_BLOCK_CELLS = 90_000  # 0.7 MB: stays in a core's own cache, and BLAS starts no threads for it
 
-
-def row_blocks(X: Array, at_least: int = 256) -> list[slice]:
-    """Cut the rows into near-equal blocks, each small enough to be read twice from the cache."""
-    most = max(at_least, _BLOCK_CELLS // (X.shape[1] + 1))
+def row_blocks(X: Array, cells: int = 90_000, at_least: int = 64) -> list[slice]:
+    """Cut the rows into near-equal blocks, by default of 0.7 MB, to fit a core's own cache."""
+    most = max(at_least, cells // (X.shape[1] + 1))
     size = -(-len(X) // -(-len(X) // most))
     size += -size % 8  # whole cache lines
     return [slice(start, min(start + size, len(X))) for start in range(0, len(X), size)]

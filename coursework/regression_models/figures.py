@@ -82,7 +82,7 @@ def loss_curves(study: Study, figure: Figure) -> None:
             steady = run.status in ("converged", "still falling")
             style: dict[str, Any] = {"lw": 2.6 if run is best else 1.3}
             if not steady:
-                style = {"lw": 0.7, "alpha": 0.5, "zorder": 1}
+                style = {"lw": 0.8, "alpha": 0.7, "zorder": 1}
             if run.status == "diverged":  # a cross where it first leaves the plot, or at its end
                 end = min([*np.flatnonzero(losses > top)[:1], len(losses) - 1])
                 losses = np.minimum(losses[: end + 1], top)
@@ -113,6 +113,9 @@ def rates(study: Study, figure: Figure) -> None:
         ax.set_xscale("log")
         _plain_ticks(ax.xaxis)
     panels[0].set_ylabel(LABELS[study.task.criterion])
+    if study.task is not REGRESSION:  # a large rate can multiply the loss by a hundred
+        panels[0].set_yscale("log")
+        _plain_ticks(panels[0].yaxis, (1, 2, 5))
     _legend_below(figure, "solid: test, dashed: train")
 
 
@@ -171,7 +174,7 @@ def coefficients(study: Study, figure: Figure) -> None:
     names = list(study.selected.record["coefficients"])
     ax.set_xticks(range(len(order)), [_short(names[j]) for j in order], rotation=30, ha="right")
     ax.axhline(0, color="black", lw=0.6)
-    left_out = ", ".join(name for name in models if name not in shown)
+    left_out = ", ".join(f"{name}_{suffix}" for name in models if name not in shown)
     title = f"{len(order)} of {len(names)} coefficients, on {suffix} features"
     ax.set_title(title + (f" (not converged, so not shown: {left_out})" if left_out else ""))
     ax.legend(title="penalty", loc="center left", bbox_to_anchor=(1, 0.5))

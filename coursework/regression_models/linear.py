@@ -133,7 +133,7 @@ def _descend_on_moments(
 
 def _moments(X: Array, y: Array) -> tuple[Array, Array]:
     """Return the loss's Hessian (2/n) * A.T @ A, and its gradient at zero, -(2/n) * A.T @ y."""
-    width, blocks = X.shape[1] + 1, row_blocks(X)
+    width, blocks = X.shape[1] + 1, row_blocks(X, at_least=1024)
     gram, cross, ones = np.zeros((width, width)), np.zeros(width), np.ones(blocks[0].stop)
     for rows in blocks:
         block = X[rows]

@@ -13,6 +13,9 @@ The first form of the loss reuses d. The second is slower, but never cancels or 
 
 from __future__ import annotations
 
+import math
+from concurrent.futures import Executor, ThreadPoolExecutor
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -21,8 +24,11 @@ from .._checks import Array
 from ._descent import check_descent, row_blocks
 from .objectives import softplus
 
+_BLOCK_CELLS = 400_000  # just too few for OpenBLAS to start threads of its own
+_TWO_THREAD_CELLS = 700_000  # from here on, a second thread repays the hand-over in each epoch
 _TAPE_CELLS = 32_000  # with few rows, the losses of many epochs are worked out in one go
 _GROUP = 8  # values of d that are multiplied together to share one logarithm
+_ONE = np.array(1.0)  # a ufunc takes an array faster than a float
 
 
 def logistic_gd(
@@ -37,71 +43,105 @@ def logistic_gd(
     X, y = _checks.samples(X, y)
     _checks.unit_interval(y, "y")
     lr, num_epochs = _checks.non_negative(lr, "lr"), _checks.count(num_epochs, "num_epochs")
-    theta, losses = np.zeros(X.shape[1] + 1), np.full(num_epochs, np.inf)
-    with np.errstate(all="ignore"):  # check_descent reports overflow in plainer words
-        batch = min(max(1, _TAPE_CELLS // max(X.shape)), num_epochs)
-        rows = _SignedRows(X, y, batch)
-        for start in range(0, num_epochs, batch):
-            thetas = rows.descend(theta, lr, min(batch, num_epochs - start))
-            theta, losses[start : start + batch] = thetas[-1], rows.losses(thetas[:-1])
-            if not np.isfinite(losses[start]):
-                break
+    # check_descent reports overflow in plainer words. The thread starts only if it is used.
+    with np.errstate(all="ignore"), ThreadPoolExecutor(1, "", np.seterr, ("ignore",)) as helper:
+        theta, losses = _descend(X, y, lr, num_epochs, helper)
     check_descent(theta, losses, lr)
-    return theta.copy(), losses
+    return theta, losses
 
 
-class _SignedRows:
-    """The rows a, in transposed blocks, and a tape of d for the latest batch of epochs."""
+def _descend(
+    X: Array, y: Array, lr: float, num_epochs: int, helper: Executor
+) -> tuple[Array, Array]:
+    n, width = len(y), X.shape[1] + 1
+    if n * width >= _TWO_THREAD_CELLS and n > 1:
+        pending = helper.submit(_Rows, X[n // 2 :], y[n // 2 :], 1)
+        parts = [_Rows(X[: n // 2], y[: n // 2], 1), pending.result()]
+    else:
+        parts = [_Rows(X, y, num_epochs)]
+    mine, theirs = parts[0], parts[1:]
+    batch = max(len(mine.tape), min(64, n // 16))  # epochs whose losses are finished together
+    sum_wa = sum(part.sum_wa for part in parts)
+    slope = sum(part.slope for part in parts)
+    rate, pull = np.array(lr / n), lr / n * sum_wa
 
-    def __init__(self, X: Array, y: Array, batch: int) -> None:
-        self.n, width = len(y), X.shape[1] + 1
-        self.sum_a, self.sum_wa = np.zeros((2, width))
-        self.tape = _aligned(batch, self.n + -self.n % _GROUP)
-        self.tape[:, self.n :] = 1  # padding, whose logarithm is 0
-        slices = row_blocks(X)
-        scratch = _aligned(1, slices[0].stop)[0]
-        self.blocks = []
-        for rows in slices:
-            block = _aligned(width, rows.stop - rows.start)
-            np.copysign(1, y[rows] - 0.5, out=block[0])
-            block[1:] = X[rows].T
-            block[1:] *= block[0]
-            self.sum_a += block.sum(axis=1)
-            self.sum_wa += block @ np.minimum(y[rows], 1 - y[rows])
-            self.blocks.append((block, scratch[: block.shape[1]], list(self.tape[:, rows])))
+    theta, losses = np.zeros(width), np.full(num_epochs, np.inf)
+    for start in range(0, num_epochs, batch):
+        history, count = [], min(batch, num_epochs - start)
+        for part in parts:
+            part.logs = np.full(count, -part.padding)
+        for epoch in range(count):
+            history.append(theta)
+            if theirs:
+                job = helper.submit(theirs[0].add_step, np.zeros(width), theta, rate, epoch)
+            theta = mine.add_step(theta - pull, theta, rate, epoch)
+            if theirs:
+                theta += job.result()
 
-    def descend(self, theta: Array, lr: float, epochs: int) -> Array:
-        """Return theta and the iterates after it, one a row, leaving each epoch's d on the tape."""
-        one, rate, pull = np.array(1.0), np.array(lr / self.n), lr / self.n * self.sum_wa
-        thetas = [theta]
-        for epoch in range(epochs):
-            following = theta - pull
-            for block, v, tape in self.blocks:
-                d = tape[epoch]
-                np.add(np.exp(theta.dot(block, v), v), one, d)
-                following += block.dot(np.divide(rate, d, v))
-            thetas.append(theta := following)
-            self.blocks.reverse()  # begin the next epoch on what is still in the cache
-        return np.array(thetas)
-
-    def losses(self, thetas: Array) -> Array:
-        """Return the loss at each of the thetas whose d are on the tape."""
-        products = self.tape[: len(thetas)].reshape(len(thetas), _GROUP, -1).prod(axis=1)
-        logs = np.log(products, out=products).sum(axis=1)
-        slope = self.sum_a - self.sum_wa
+        thetas, logs = np.array(history), sum(part.logs for part in parts)
         totals = logs - thetas @ slope
         # Take the slow form where the quick one overflowed or lost over four digits.
-        unsure = ~(totals > 1e-4 * (logs + np.abs(thetas) @ np.abs(slope)))
-        if unsure.any():
-            thetas = thetas[unsure]
-            totals[unsure] = thetas @ self.sum_wa + sum(
-                softplus(-thetas @ block).sum(axis=1) for block, _, _ in self.blocks
-            )
-        return totals / self.n
+        sure = totals > 1e-4 * (logs + _GROUP + np.abs(thetas) @ np.abs(slope))
+        if not sure.all():
+            thetas = thetas[~sure]
+            totals[~sure] = thetas @ sum_wa + sum(part.softplus_sums(thetas) for part in parts)
+        losses[start : start + count] = totals / n
+        if not math.isfinite(totals[-1]):
+            break
+    return theta, losses
 
 
-def _aligned(height: int, width: int) -> Array:
-    """Return an empty matrix that starts on a cache line, which speeds up vector loads."""
-    memory = np.empty(height * width + 7)
+class _Rows:
+    """One thread's rows a, in transposed blocks of one size, padded with zeros."""
+
+    def __init__(self, X: Array, y: Array, most_epochs: int) -> None:
+        width = X.shape[1] + 1
+        slices = row_blocks(X, min(_BLOCK_CELLS, _TAPE_CELLS * width))
+        size = slices[0].stop + -slices[0].stop % _GROUP
+        self.slope, self.sum_wa = np.zeros((2, width))  # the sums of (1 - w)*a and of w*a
+        self.blocks, self.unpadded = [], []
+        for rows, block in zip(slices, _aligned(len(slices), width, size)):
+            a = block[:, : rows.stop - rows.start]
+            np.copysign(1, y[rows] - 0.5, out=a[0])
+            np.multiply(X[rows].T, a[0], out=a[1:])
+            block[:, a.shape[1] :] = 0
+            w = np.minimum(y[rows], 1 - y[rows])
+            self.slope += a @ (1 - w)
+            if w.any():
+                self.sum_wa += a @ w
+            self.blocks.append(block)
+            self.unpadded.append(a)
+        self.padding = (len(slices) * size - len(y)) * math.log(2)  # its share of sum(log(d))
+        batch = _TAPE_CELLS // max(size, width) if len(slices) == 1 else 1
+        self.tape = _aligned(max(1, min(batch, most_epochs)), size)  # d, one epoch a row
+        self.groups = self.tape.reshape(len(self.tape), _GROUP, -1)
+        self.v, self.logs = _aligned(size), np.zeros(0)
+
+    def add_step(self, total: Array, theta: Array, rate: Array, epoch: int) -> Array:
+        """Add rate * sum(a/d) to total, and by the end of the batch sum(log(d)) to logs[epoch]."""
+        slot = epoch % len(self.tape)
+        v, d = self.v, self.tape[slot]
+        play = slot == len(self.tape) - 1 or epoch == len(self.logs) - 1
+        for block in self.blocks:
+            np.add(np.exp(theta.dot(block, v), v), _ONE, d)
+            if play:
+                products = np.multiply.reduce(self.groups[: slot + 1], 1)
+                self.logs[epoch - slot : epoch + 1] += np.add.reduce(np.log(products, products), 1)
+            total += block.dot(np.divide(rate, d, v))
+        self.blocks.reverse()  # begin the next epoch on what is still in the cache
+        return total
+
+    def softplus_sums(self, thetas: Array) -> Array:
+        """Return sum(softplus(-v)) for each theta."""
+        sums, depth = np.zeros(len(thetas)), len(self.tape)
+        for a in self.unpadded:
+            for i in range(0, len(thetas), depth):
+                sums[i : i + depth] += softplus(-thetas[i : i + depth] @ a).sum(axis=1)
+        return sums
+
+
+def _aligned(*shape: int) -> Array:
+    """Return an empty array that starts on a cache line, which speeds up vector loads."""
+    memory = np.empty(math.prod(shape) + 7)
     start = -memory.ctypes.data % 64 // 8
-    return memory[start : start + height * width].reshape(height, width)
+    return memory[start : start + len(memory) - 7].reshape(shape)

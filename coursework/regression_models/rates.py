@@ -22,7 +22,7 @@ CLOSE = 1e-3  # a run has converged once its loss is within this share of the mi
 
 @dataclass(frozen=True)
 class Run:
-    """`status` is "converged", "still falling", "oscillating" or "diverged"."""
+    """`status` is "converged", "still falling", "overshot", "oscillating" or "diverged"."""
 
     rate: float
     theta: Array
@@ -87,13 +87,13 @@ def try_rates(task: Task, train: Rows, test: Rows, epochs: int, minimum: float |
 
 
 def _judge(losses: Array, minimum: float | None) -> tuple[str, int | None]:
-    rounding = 1e-12 * losses[0]
-    if losses[-1] > losses[0] + 100 * rounding:
+    rounding = 1e-10 * losses[0]
+    if losses[-1] > losses[0] + rounding:
         return "diverged", None
-    if (np.diff(losses[len(losses) // 2 :]) > 100 * rounding).any():
+    if (np.diff(losses[len(losses) // 2 :]) > rounding).any():
         return "oscillating", None
     if minimum is not None:
         far = np.flatnonzero(losses > (1 + CLOSE) * minimum + rounding)
         if (epoch := int(far[-1]) + 1 if len(far) else 0) < len(losses):
             return "converged", epoch
-    return "still falling", None
+    return "overshot" if losses.max() > losses[0] + rounding else "still falling", None

@@ -23,6 +23,7 @@ def sections(study: Study) -> Sections:
     return {
         "Results": [
             Text(statements.headline(task, results)),
+            Text(statements.model_names(results)),
             scores(study, "test"),
             scores(study, "train"),
             Text(statements.convergence(results)),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from .page import cell
 from .rates import CLOSE
 from .tasks import LABELS, REGRESSION, Task
 
@@ -23,12 +24,22 @@ def headline(task: Task, results: Results) -> str:
     return f"{method} within the training rows selected {name}{strength}. On test: {scores}."
 
 
+def model_names(results: Results) -> str:
+    degree, tuned = results["settings"]["degree"], results["selected"].rpartition("_")[2]
+    terms = f"polynomial terms up to degree {degree}" if degree > 1 else "no polynomial terms"
+    return (
+        "The scratch models are this package's own. Those named after a penalty are scikit-learn "
+        f"pipelines, with {terms}; their strength is chosen on {tuned} features, and reused for "
+        "the other scaling."
+    )
+
+
 def convergence(results: Results) -> str:
     names = [name for name, model in results["models"].items() if not model["converged"]]
     if not names:
         return "Every model in the table converged."
     return (
-        f"Not converged: {', '.join(names)}. Their scores describe where the solver stopped. "
+        f"Not converged: {', '.join(names)}. Such a model is scored where its solver stopped. "
         "--epochs and --max-iter give the solvers longer."
     )
 
@@ -77,7 +88,7 @@ def rates(results: Results, scaling: str) -> str:
     else:
         text += f"reached a loss of {best['last_loss']:.4g} in {best['epochs']} epochs"
         text += f"; the minimum is {trial['minimum']:.4g}." if trial["minimum"] else "."
-    for status in ("oscillating", "diverged"):
+    for status in ("overshot", "oscillating", "diverged"):
         if failed := [f"{run['rate']:g}" for run in trial["runs"] if run["status"] == status]:
             text += f" {status.capitalize()}: {', '.join(failed)}."
     early, last = min(best["checkpoints"], key=lambda c: c["test"]), best["checkpoints"][-1]
@@ -95,7 +106,7 @@ def penalty(task: Task, results: Results, name: str) -> str:
     terms = len(chosen["coefficients"])
     text = (
         f"validation {label} {chosen['validation']:.4g}, with {chosen['nonzero']} of {terms} "
-        f"coefficients in use and a norm of {chosen['norm']:.3g}."
+        f"coefficients in use and a norm of {cell(chosen['norm'])}."
     )
     if name == "none":
         return f"No penalty: {text}"
@@ -116,20 +127,17 @@ def penalty(task: Task, results: Results, name: str) -> str:
 
 
 def scaling(task: Task, results: Results) -> str:
-    models, key = results["models"], task.criterion
-    changes = []
-    for name in ("scratch_gd", *results["sweep"]):
-        raw, scaled = (models[f"{name}_{suffix}"] for suffix in ("unscaled", "scaled"))
-        raw_text, scaled_text = (
-            f"{model['test'][key]:.4g}{'' if model['converged'] else ' (not converged)'}"
-            for model in (raw, scaled)
-        )
-        changes.append(f"{name} from {raw_text} to {scaled_text}")
     raw, scaled = (trial["rate_limit"] for trial in results["gradient_descent"].values())
-    return (
-        f"Scaling multiplies the largest safe rate by {scaled / raw:.3g}. At equal strength it "
-        f"takes the test {LABELS[key]} of {'; '.join(changes)}."
-    )
+    lines = [f"Scaling multiplies the largest safe rate by {cell(float(f'{scaled / raw:.2g}'))}."]
+    for name in ("scratch_gd", *results["sweep"]):
+        before, after = (
+            f"{model['test'][task.criterion]:.4g}{'' if model['converged'] else ' (not converged)'}"
+            for model in (results["models"][f"{name}_{x}"] for x in ("unscaled", "scaled"))
+        )
+        subject = {"scratch_gd": "gradient descent", "none": "no penalty", "both": "both penalties"}
+        change = f"stays at {after}" if before == after else f"goes from {before} to {after}"
+        lines.append(f"With {subject.get(name, name)} the test {LABELS[task.criterion]} {change}.")
+    return " ".join(lines)
 
 
 def residuals(results: Results) -> str:

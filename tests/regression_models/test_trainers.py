@@ -13,8 +13,8 @@ from coursework.regression_models import least_squares, linear_gd, logistic_gd
 from coursework.regression_models.linear import rate_limit
 
 TRAINERS = [linear_gd, logistic_gd]
-# One row; wider than tall; a batch of epochs on the tape; several blocks with a ragged end.
-SHAPES = [(1, 1), (7, 30), (203, 3), (20_011, 10)]
+# One row; wider than tall; a batch of epochs on the tape; ragged blocks; two threads.
+SHAPES = [(1, 1), (7, 30), (203, 3), (4_001, 120), (8_011, 120)]
 
 
 def textbook(trainer, X, y, lr, epochs):
@@ -107,8 +107,9 @@ def test_a_rising_loss_warns_and_overflow_raises():
     with pytest.raises(ValueError, match=r"overflowed with lr=0\.1"):
         linear_gd(X, y, 0.1, 200)
     for trainer in TRAINERS:
-        with pytest.raises(ValueError, match="overflowed with lr"):
-            trainer(X * 1e200, y / 3, 1, 5)
+        for copies in (1, 10_000):  # the second thread must keep NumPy's warnings quiet too
+            with pytest.raises(ValueError, match="overflowed with lr"):
+                trainer(np.tile(X * 1e200, (copies, 1)), np.tile(y / 3, copies), 1, 5)
 
 
 @pytest.mark.parametrize("trainer", TRAINERS)
