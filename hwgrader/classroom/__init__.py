@@ -1,0 +1,1 @@
+"""Grading a whole class: from the course system's download to the gradebook."""

@@ -1,0 +1,181 @@
+"""Checks on the two data generators. They assume no random generator and no order of draws.
+
+Every seed is fixed, and every margin is about six standard errors, so a correct generator
+fails one of them with a probability near one in ten million.
+"""
+
+from __future__ import annotations
+
+import math
+from copy import copy
+from itertools import permutations
+
+import numpy as np
+
+from hwgrader import formulas
+from hwgrader.formulas import Array
+from hwgrader.student import Submitted
+from hwgrader.suite import likely
+from hwgrader.suite.compare import match, numbers, parts
+
+TRUE_WEIGHTS = np.array([1.0, 2.0, 3.0, 4.0])
+NOT_THE_RULE = "without noise, y should follow 1 + 2*x1 + 3*x2 + 4*x1*x2"
+_Z = np.linspace(-8, 8, 1601)
+_NORMAL_CDF = np.array([0.5 * math.erfc(-z / math.sqrt(2)) for z in _Z])
+
+
+def draw(
+    submitted: Submitted, n: int, noise_std: float = 0.5, threshold: float = 5.0, seed: int = 11
+) -> list[Array]:
+    labelled = "threshold" in submitted.handout.parameters
+    result = submitted(n, noise_std, *[threshold] * labelled, seed)
+    arrays = parts(submitted, result, "x1_N", "x2_N", "y_N")
+    arrays = [numbers(submitted, array, np.zeros(n)) for array in arrays]
+    if not np.isfinite(arrays).all():
+        raise submitted.wrong("the result holds NaN or inf", "finite numbers", result)
+    return arrays
+
+
+def _is_uniform(u: Array) -> bool:
+    """Kolmogorov and Smirnov's test for the uniform law on [0, 1]."""
+    return bool(np.abs(np.sort(u) - np.linspace(0, 1, len(u))).max() < 3.2 / len(u) ** 0.5)
+
+
+def _are_independent(u: Array, v: Array) -> bool:
+    """Pearson's test on a 4 x 4 grid, for two samples that are uniform on [0, 1]."""
+    row, column = np.clip([4 * u, 4 * v], 0, 3).astype(int)
+    counts, expected = np.bincount(4 * row + column, minlength=16), len(u) / 16
+    return bool(np.sum((counts - expected) ** 2) / expected < 75)
+
+
+def features(submitted: Submitted) -> None:
+    x1, x2, _ = draw(submitted, 4000)
+    for name, x in (("x1", x1), ("x2", x2)):
+        if not (0 <= x.min() < 0.011 and 1.989 < x.max() <= 2):
+            span = f"values from {x.min():.3f} to {x.max():.3f}"
+            raise submitted.wrong(f"{name} should range over [0, 2]", "values from 0 to 2", span)
+        if not _is_uniform(x / 2) or len(np.unique(x)) < 0.9 * len(x):
+            raise submitted.wrong(f"{name} is not uniform on [0, 2]", "any value, equally often", x)
+    if not _are_independent(x1 / 2, x2 / 2):
+        sentence = "x1 and x2 are not independent: draw each afresh from the same generator"
+        raise submitted.wrong(sentence, "unrelated values", [x1, x2])
+
+
+def seeding(submitted: Submitted) -> None:
+    seen: list[list[Array]] = []
+    for seed in (0, 1, 42):  # 0 is a seed like any other, though it is false
+        first, again = (draw(submitted, 200, 8.0, seed=seed) for _ in range(2))
+        if not np.array_equal(first, again):
+            sentence = "equal seeds give different data: every draw must come from the given seed"
+            raise submitted.wrong(sentence, first, again)
+        if any(np.array_equal(a, b) for earlier in seen for a, b in zip(earlier, first)):
+            sentence = "different seeds give equal data: the seed argument is ignored"
+            raise submitted.wrong(sentence, "data unlike that of other seeds", first)
+        seen.append(first)
+
+
+def targets(submitted: Submitted) -> None:
+    for n in (4, 200):
+        x1, x2, y = draw(submitted, n, 0.0)
+        want = formulas.score(x1, x2, TRUE_WEIGHTS)
+
+        def mistakes(x1: Array = x1, x2: Array = x2) -> likely.Mistakes:
+            return likely.scores(x1, x2, TRUE_WEIGHTS)
+
+        match(submitted, y, want, 1e-6, mistakes, NOT_THE_RULE)
+
+
+def noise(submitted: Submitted) -> None:
+    """Judge the noise against the student's own rule, so that a wrong rule is charged once."""
+
+    def terms(x1: Array, x2: Array) -> Array:
+        return np.column_stack([formulas.design(x1, x2), x1**2, x2**2])
+
+    x1, x2, y = draw(submitted, 30, 0.0)
+    rule = np.linalg.lstsq(terms(x1, x2).clip(-1e100, 1e100), y, rcond=None)[0]
+    for noise_std, n in ((3.0, 6000), (0.25, 1000)):
+        x1, x2, y = draw(submitted, n, noise_std)
+        z = (y - terms(x1, x2) @ rule) / noise_std
+        if not abs(z.std() - 1) < 6 / (2 * n) ** 0.5:
+            sentence = "the noise's standard deviation is not noise_std"
+            if z.std() < 1e-4:
+                sentence = "the noise is missing, or one value is shared by all samples"
+            raise submitted.wrong(sentence, noise_std, z.std() * noise_std)
+        if not abs(z.mean()) < 6 / n**0.5:
+            raise submitted.wrong("the noise's mean is not 0", 0, z.mean() * noise_std)
+        u = np.interp(z, _Z, _NORMAL_CDF)
+        if not _is_uniform(u):
+            raise submitted.wrong("the noise is not Gaussian", "a bell curve", z * noise_std)
+        for x in (x1, x2):
+            if not _are_independent(u, np.argsort(np.argsort(x)) / n):
+                sentence = "the noise depends on the features"
+                raise submitted.wrong(sentence, "the same law everywhere", z * noise_std)
+
+
+def labels(submitted: Submitted) -> None:
+    for threshold, n in ((9.0, 6), (5.0, 400), (2.5, 400), (16.0, 400), (0.0, 50), (-3.0, 50)):
+        x1, x2, y = draw(submitted, n, 0.0, threshold)
+        s = formulas.score(x1, x2, TRUE_WEIGHTS)
+        want = 1 * (s >= threshold)
+        if not np.isin(y, (0, 1)).all():
+            sentence = "the labels are not 0 or 1: compare the score with the threshold"
+            raise submitted.wrong(sentence, want, y)
+        wrong = np.flatnonzero((y != want) & (np.abs(s - threshold) > 1e-5))
+        if wrong.size:
+            i = wrong[0]
+            sample = (
+                f"label {want[i]} for x1={x1[i]:.4g}, x2={x2[i]:.4g}, whose score is {s[i]:.4g}"
+            )
+            raise submitted.wrong(_why_mislabelled(copy(submitted)), sample, f"label {y[i]:g}")
+
+
+def _why_mislabelled(submitted: Submitted) -> str:
+    x1, x2, y = draw(submitted, 400, 0.0, 9.0)
+    s = formulas.score(x1, x2, TRUE_WEIGHTS)
+    guesses = {
+        "this threshold is mishandled: 0, a negative number and a fraction all count": s >= 9,
+        "the labels are reversed: a high score is class 1": s < 9,
+        "the threshold argument is ignored: it is not always 5.0": s >= 5,
+    }
+    guesses |= {why: wrong >= 9 for why, wrong in likely.scores(x1, x2, TRUE_WEIGHTS).items()}
+    otherwise = "without noise, the label should be 1 where 1 + 2*x1 + 3*x2 + 4*x1*x2 >= threshold"
+    return next((why for why, guess in guesses.items() if np.array_equal(y, guess)), otherwise)
+
+
+def ties(submitted: Submitted) -> None:
+    """Set the threshold to a sample's own score, which must give class 1.
+
+    The student's score can differ from ours in its last bit, so the samples tried are those
+    on which every order of addition agrees, and a single success is enough.
+    """
+    x1, x2, _ = draw(submitted, 200, 0.0)
+    sums = np.array([sum(order) for order in permutations([x1**0, 2 * x1, 3 * x2, 4 * x1 * x2])])
+    candidates = np.flatnonzero((sums == sums[0]).all(axis=0))[:24]
+    for i in candidates:
+        again, _, y = draw(submitted, 200, 0.0, float(sums[0, i]))
+        if y[i] == 1 or again[i] != x1[i]:  # unseeded data has its own test
+            return
+    if len(candidates):
+        sentence = "a score equal to the threshold should be class 1: use >=, not >"
+        raise submitted.wrong(sentence, "label 1 for that sample", "label 0")
+
+
+def label_noise(submitted: Submitted) -> None:
+    """Normal noise makes class 1 as likely as Phi((score - threshold) / noise_std)."""
+    labels(submitted)  # or a wrong rule would be blamed on the noise
+    for noise_std, threshold, n in ((3.0, 8.0, 10_000), (0.25, 6.0, 4000)):
+        x1, x2, y = draw(submitted, n, noise_std, threshold)
+        z = (formulas.score(x1, x2, TRUE_WEIGHTS) - threshold) / noise_std
+        p = np.interp(z, _Z, _NORMAL_CDF)
+        flipped, chance = y != (z >= 0), np.minimum(p, 1 - p)
+        bands = [z < 0, z >= 0, np.abs(z) < 1, np.abs(z) >= 1, np.abs(z) >= 1.75]
+        for band in bands:
+            count, expected = flipped[band].sum(), chance[band].sum()
+            # Chernoff's bound: a count this far out has a chance below exp(-surprise).
+            surprise = count * np.log(max(count, 1) / expected) - count + expected
+            if surprise > 19:
+                sentence = "the noise is not Gaussian with mean 0 and standard deviation noise_std"
+                if not flipped.any():
+                    sentence = "the noise is missing from the score"
+                flips = f"about {expected:.0f} of {band.sum()} labels changed by the noise"
+                raise submitted.wrong(sentence, flips, count)
