@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from hwgrader.sandbox.client import Sandbox
 from hwgrader.student import Student, Submitted
 from hwgrader.submission import find_submission
 
-STUDENT = pytest.StashKey[Student]()
+_STUDENT = pytest.StashKey[Student]()
 GRADES = pytest.StashKey[tuple[str, float]]()
 
 
@@ -47,35 +47,43 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     items[:] = graded if config.getoption("submission") else graded + others
 
 
-@pytest.fixture(scope="session")
-def submitted(pytestconfig: pytest.Config) -> None:
-    """The function that the test's `grades` mark names. `pytest_pyfunc_call` fills it in."""
-    if STUDENT not in pytestconfig.stash:
+@pytest.fixture
+def submitted() -> None:
+    """The function that the test's `grades` mark names. `bind` fills it in."""
+
+
+def _student(config: pytest.Config) -> Student:
+    if _STUDENT not in config.stash:
         try:
-            folder = Path(pytestconfig.getoption("submission") or pytestconfig.rootpath)
+            folder = Path(config.getoption("submission") or config.rootpath)
             sources = find_submission([folder]).sources
         except InputError as error:
             pytest.exit(str(error), returncode=pytest.ExitCode.USAGE_ERROR)
         sandbox = Sandbox()
-        pytestconfig.add_cleanup(sandbox.close)
-        pytestconfig.stash[STUDENT] = Student(sandbox, sources)
+        config.add_cleanup(sandbox.close)
+        config.stash[_STUDENT] = Student(sandbox, sources)
+    return config.stash[_STUDENT]
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
-    if GRADES not in pyfuncitem.stash:
-        return None
-    names = inspect.signature(pyfuncitem.obj).parameters
-    fixtures = {name: value for name, value in pyfuncitem.funcargs.items() if name in names}
+def bind(item: pytest.Function) -> Callable[[Student], None]:
+    """Return a graded test with its fixtures' values filled in, ready to judge a student."""
+    names = inspect.signature(item.obj).parameters
+    fixtures = {name: value for name, value in item.funcargs.items() if name in names}
 
     def test(function: Submitted) -> None:
         try:
-            pyfuncitem.obj(**fixtures | {"submitted": function})
+            with np.errstate(all="ignore"):  # a student's result may be any number at all
+                item.obj(**fixtures | {"submitted": function})
         except pytest.fail.Exception as failure:
             raise Mistake(str(failure)) from None
 
-    with np.errstate(all="ignore"):  # a student's result may be any number at all
-        pyfuncitem.config.stash[STUDENT].judge(pyfuncitem.stash[GRADES][0], test)
+    return lambda student: student.judge(item.stash[GRADES][0], test)
+
+
+def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
+    if GRADES not in pyfuncitem.stash:
+        return None
+    bind(pyfuncitem)(_student(pyfuncitem.config))
     return True
 
 

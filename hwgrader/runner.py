@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import io
 import os
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from hwgrader import plugin
 from hwgrader.handout import FILES
 from hwgrader.mistake import Mistake
 from hwgrader.result import Outcome, Result
-from hwgrader.sandbox.client import Sandbox, SandboxError
+from hwgrader.sandbox.client import Sandbox
 from hwgrader.student import Student
 
 SUITE = Path(__file__).parent / "suite"
@@ -33,7 +33,9 @@ class _Runner:
 
     def __init__(self, submissions: Iterable[Sources], deliver: Callable[[Result], None]) -> None:
         self.submissions, self.deliver = submissions, deliver
+        self.student: Student
         self.result = Result()
+        self.bound: dict[pytest.Item, Callable[[Student], None]] = {}
         self.started = False
         self.error: BaseException | None = None
 
@@ -43,7 +45,6 @@ class _Runner:
             raise pytest.UsageError(f"{unmarked[0]} has no grades() mark")
         self.started = bool(session.items) and not session.testsfailed
         if self.started:
-            session.config.pluginmanager.unregister(name="terminalreporter")
             try:
                 with contextlib.closing(Sandbox()) as sandbox:
                     for sources in self.submissions:
@@ -53,33 +54,47 @@ class _Runner:
         return True
 
     def grade(self, session: pytest.Session, student: Student) -> Result:
-        session.config.stash[plugin.STUDENT] = student
-        self.result = Result()
-        for item, following in zip(session.items, [*session.items[1:], None]):
-            item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+        self.student, self.result = student, Result()
+        for item in session.items:
+            if item in self.bound:
+                self.run(item, self.bound[item])
+            else:
+                item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
         if self.result.grader_fault:
             return Result(grader_fault=self.result.grader_fault)
         self.result.file_faults = {f: str(why) for f in FILES if (why := student.file_fault(f))}
         return self.result
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> Generator[None, Any, bool]:
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool:
+        test = plugin.bind(pyfuncitem)
+        # A test with no fixture of its own has nothing to set up for the next student.
+        if set(pyfuncitem.fixturenames) <= {"submitted", "function"}:
+            self.bound[pyfuncitem] = test
+        self.run(pyfuncitem, test)
+        return True
+
+    def run(self, item: Any, test: Callable[[Student], None]) -> None:
         sentence, detail, unusual = None, "", False
         try:
-            yield
+            test(self.student)
         except Mistake as mistake:
             sentence, detail, unusual = mistake.sentence, mistake.detail, mistake.unusual
         except AssertionError as failure:
             sentence, _, detail = (str(failure) or "an assertion failed").partition("\n")
-        function, points = pyfuncitem.stash[plugin.GRADES]
-        title = (pyfuncitem.obj.__doc__ or pyfuncitem.name).strip().splitlines()[0].rstrip(".")
+        except (Exception, pytest.skip.Exception) as error:
+            self.blame_grader(item, error)
+        function, points = item.stash[plugin.GRADES]
+        title = (item.obj.__doc__ or item.name).strip().splitlines()[0].rstrip(".")
         self.result.outcomes.append(Outcome(function, title, points, sentence, detail, unusual))
-        return True
 
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
         if call.excinfo and not call.excinfo.errisinstance(pytest.skip.Exception):
-            where = "" if call.excinfo.errisinstance(SandboxError) else f"{item.name}: "
-            self.result.grader_fault = self.result.grader_fault or where + call.excinfo.exconly()
+            self.blame_grader(item, call.excinfo.value)
+
+    def blame_grader(self, item: pytest.Item, error: BaseException) -> None:
+        if not self.result.grader_fault:
+            self.result.grader_fault = f"{item.name}: {type(error).__name__}: {error}"
 
 
 def grade_each(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 from hwgrader import formulas
@@ -62,6 +62,7 @@ class Student:
 
     def __init__(self, sandbox: Sandbox, sources: Mapping[str, bytes]) -> None:
         self._sandbox, self._sources = sandbox, sources
+        self.shared: dict[Hashable, tuple[Any, bool]] = {}  # see Submitted.once
         self._loaded: str | None = None
         self._call_seconds = CALL_SECONDS
         self._file_faults: dict[str, Mistake | None] = {}
@@ -157,6 +158,15 @@ class Submitted:
 
     def __call__(self, *args: Any) -> Any:
         return self._run("call", args)
+
+    def once(self, key: Hashable, *args: Any) -> Any:
+        """Like a call, but another test that gives the same key shares the result."""
+        key = (key, self.name, *self.stand_ins)
+        if key not in self._student.shared:
+            self._student.shared[key] = self(*args), self.was_helped
+        result, was_helped = self._student.shared[key]
+        self._args, self.was_helped = args, self.was_helped or was_helped
+        return result
 
     def arguments_after(self, *args: Any) -> Any:
         """Call the function and return its arguments as it left them."""

@@ -5,7 +5,7 @@ Each reader maps the names that it recognises to a `Label`. docs/downloads.md ha
 
 from __future__ import annotations
 
-import os
+import itertools
 import re
 import statistics
 from collections import Counter
@@ -46,9 +46,10 @@ def blackboard(tops: Tops) -> Labels:
             if receipt and match[1].endswith(f"_{receipt[2]}"):
                 known[match[1]] = Label(receipt[2], receipt[1])
                 assignments[match[1].removesuffix(receipt[2])] += 1
-    shared = os.path.commonprefix([match[1][:-1] for match in found.values()])  # noqa: RUF071
+    words = zip(*(match[1].split("_")[:-1] for match in found.values()))
+    shared = itertools.takewhile(lambda column: len(set(column)) == 1, words)
     prefixes = [prefix for prefix, _ in assignments.most_common(3)]
-    prefixes.append(shared[: shared.rfind("_") + 1])
+    prefixes.append("".join(f"{column[0]}_" for column in shared))
 
     def owner(stem: str) -> Label:
         prefix = next(p for p in prefixes if stem.startswith(p) and stem != p)

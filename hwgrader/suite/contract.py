@@ -39,7 +39,8 @@ def _arguments(function: Function, which: int = 0, /, **changes: Any) -> list[An
 def _attempted(submitted: Submitted) -> None:
     """Fail a stub, which would otherwise earn points for the parts that the starter gives."""
     args = _arguments(submitted.handout)
-    first, second = submitted(*args), submitted(*_arguments(submitted.handout, 1))
+    second = submitted.once("second sample", *_arguments(submitted.handout, 1))
+    first = submitted.once("first sample", *args)
     if first is None:
         raise submitted.wrong("it returns None: a return statement is missing", "a result", None)
     if show(first) in map(show, [second, *args]):
@@ -53,9 +54,9 @@ def _refusals(function: Function) -> Iterator[tuple[str, dict[str, Any]]]:
             yield from ((message, {"w_D": np.ones(size)}) for size in (3, 5))
         elif message in (handout.BAD_N, handout.BAD_EPOCHS):
             yield from ((message, {message.split()[0]: count}) for count in (0, -2, 0.5))
-        else:  # one value would broadcast in silence
+        else:  # shorter and longer; a single value would broadcast in silence
             names = [name for name in function.required if name.endswith("_N")]
-            yield from ((message, {name: np.ones(1)}) for name in names)
+            yield from ((message, {name: np.ones(size)}) for name in names[1:] for size in (1, 4))
 
 
 def interface(submitted: Submitted) -> None:

@@ -31,7 +31,7 @@ def _history(fit: str, run: Run, lr: float) -> tuple[Array, Array]:
 
 
 def _train(submitted: Submitted, run: Run) -> list[Any]:
-    result = submitted(run.x1, run.x2, run.y, run.lr, run.epochs)
+    result = submitted.once(run, run.x1, run.x2, run.y, run.lr, run.epochs)
     return parts(submitted, result, "w_D", "losses_L")
 
 
@@ -98,8 +98,8 @@ def no_early_stop(submitted: Submitted, tolerance: float) -> None:
     _one_loss_an_epoch(submitted, _FLAT[submitted.name])
 
 
-_CRAWL = Run(np.array([1.0, 2.0]), np.array([0.5, -1.0]), np.array([1, 0]), 1e-9, 120)
+_CRAWL = Run(np.array([1.0, 2.0]), np.array([0.5, -1.0]), np.array([1, 0]), 1e-9, 105)
 _FLAT = {
-    "fit_linear_regression_gd": Run(np.ones(2), np.ones(2), np.array([-1.0, 1.0]), 0.1, 15),
-    "fit_logistic_regression_gd": Run(np.ones(2), np.ones(2), np.array([0, 1]), 0.1, 15),
+    "fit_linear_regression_gd": Run(np.ones(2), np.ones(2), np.array([-1.0, 1.0]), 0.1, 8),
+    "fit_logistic_regression_gd": Run(np.ones(2), np.ones(2), np.array([0, 1]), 0.1, 8),
 }

@@ -25,13 +25,19 @@ _NORMAL_CDF = np.array([0.5 * math.erfc(-z / math.sqrt(2)) for z in _Z])
 
 
 def draw(
-    submitted: Submitted, n: int, noise_std: float = 0.5, threshold: float = 5.0, seed: int = 11
+    submitted: Submitted,
+    n: int,
+    noise_std: float = 0.5,
+    threshold: float = 5.0,
+    seed: int = 11,
+    again: bool = False,
 ) -> list[Array]:
     labelled = "threshold" in submitted.handout.parameters
-    result = submitted(n, noise_std, *[threshold] * labelled, seed)
+    args = (n, noise_std, *[threshold] * labelled, seed)
+    result = submitted(*args) if again else submitted.once(args, *args)
     arrays = parts(submitted, result, "x1_N", "x2_N", "y_N")
     arrays = [numbers(submitted, array, np.zeros(n)) for array in arrays]
-    if not np.isfinite(arrays).all():
+    if not all(np.isfinite(array).all() for array in arrays):
         raise submitted.wrong("the result holds NaN or inf", "finite numbers", result)
     return arrays
 
@@ -64,7 +70,7 @@ def features(submitted: Submitted) -> None:
 def seeding(submitted: Submitted) -> None:
     seen: list[list[Array]] = []
     for seed in (0, 1, 42):  # 0 is a seed like any other, though it is false
-        first, again = (draw(submitted, 200, 8.0, seed=seed) for _ in range(2))
+        first, again = (draw(submitted, 200, 8.0, seed=seed, again=True) for _ in range(2))
         if not np.array_equal(first, again):
             sentence = "equal seeds give different data: every draw must come from the given seed"
             raise submitted.wrong(sentence, first, again)
@@ -117,7 +123,7 @@ def labels(submitted: Submitted) -> None:
         x1, x2, y = draw(submitted, n, 0.0, threshold)
         s = formulas.score(x1, x2, TRUE_WEIGHTS)
         want = 1 * (s >= threshold)
-        if not np.isin(y, (0, 1)).all():
+        if not ((y == 0) | (y == 1)).all():
             sentence = "the labels are not 0 or 1: compare the score with the threshold"
             raise submitted.wrong(sentence, want, y)
         wrong = np.flatnonzero((y != want) & (np.abs(s - threshold) > 1e-5))

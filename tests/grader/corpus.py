@@ -139,6 +139,8 @@ _WRONG = [
     (GRADS, "np.mean(r)", "np.sum(r)", "formula"),
     (GRADS, "np.array([db, d1, d2, d3])", "np.clip([db, d1, d2, d3], -0.5, 0.5)", "formula"),
     (GRADS, " or len(x1_N) != len(y_N)", "", "argument checks"),
+    (GRADS + FITS, "!= len(y_N)", "> len(y_N)", "argument checks"),
+    (GRADS + FITS, "!= len(x2_N)", "> len(x2_N)", "argument checks"),
     (GRAD1, "return 2 *", "return", "factor 2 is lost"),
     (GRAD2, "return np", "return 2 * np", "belongs to the MSE"),
     (GRAD2, "db =", "r = r * (r + y_N) * (1 - r - y_N); db =", "cancelled"),

@@ -4,6 +4,7 @@ import io
 import os
 import signal
 import socket
+import subprocess
 import sys
 import time
 
@@ -182,11 +183,11 @@ def test_forged_replies_win_nothing(start, impatient, grade_all):
 
 @linux_only
 def test_a_pause_of_the_whole_grader_is_not_counted_against_the_student():
-    pid = os.spawnl(os.P_NOWAIT, sys.executable, sys.executable, "-c", PAUSED)
-    os.waitpid(pid, os.WUNTRACED)
-    time.sleep(1.5)
-    os.kill(pid, signal.SIGCONT)
-    assert os.waitpid(pid, 0)[1] == 0
+    with subprocess.Popen([sys.executable, "-c", PAUSED]) as paused:
+        os.waitpid(paused.pid, os.WUNTRACED)
+        time.sleep(1.5)
+        paused.send_signal(signal.SIGCONT)
+    assert paused.returncode == 0
 
 
 PAUSED = f"""
