@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+NOT_IMPLEMENTED = "it is not implemented yet"
+
 
 class Mistake(AssertionError):
     """`sentence` names the likely mistake, alike for all who make it. `detail` is the evidence."""

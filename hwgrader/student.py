@@ -8,7 +8,7 @@ from typing import Any
 
 from hwgrader import formulas
 from hwgrader.handout import FUNCTIONS, Function
-from hwgrader.mistake import Mistake, show, show_call
+from hwgrader.mistake import NOT_IMPLEMENTED, Mistake, show, show_call
 from hwgrader.sandbox.client import Crashed, OutOfTime, Sandbox
 
 # CPU seconds. A correct call needs about a hundredth of a second.
@@ -47,7 +47,7 @@ def _explain(kinds: list[Any], text: str, line: Any) -> Mistake:
         return Incident("it tries something that the grader does not allow", detail)
     sentence = f"it raises {kind}"
     if "NotImplementedError" in kinds:
-        sentence = "it is not implemented yet"
+        sentence = NOT_IMPLEMENTED
     elif "SyntaxError" in kinds:
         sentence = "it has a syntax error"
     elif "SystemExit" in kinds:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from hwgrader.classroom.download import Download
 from hwgrader.classroom.gradebook import Row
 from hwgrader.handout import FUNCTIONS
+from hwgrader.mistake import NOT_IMPLEMENTED
 from hwgrader.output import printable
 
 _HEAD = """\
@@ -84,7 +85,7 @@ def summary_html(download: Download, rows: list[Row]) -> str:
     if graded:
         page += [_distribution(totals, sum(graded[0].points.values())), _pass_rates(graded)]
 
-    counts = Counter(mistake for row in graded for mistake in row.mistakes)
+    counts = Counter(m for row in graded for m in row.mistakes if m[1] != NOT_IMPLEMENTED)
     commonest = [(count, *mistake) for mistake, count in counts.most_common(15)]
     by_hand = [
         (

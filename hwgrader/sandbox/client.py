@@ -93,6 +93,8 @@ class Sandbox:
                 self._reader, self._writer = server.stdout, server.stdin
             wire.receive(self._reader)
         except (OSError, wire.WireError) as error:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                server.wait(1)  # it may be in the middle of saying why
             self._kill_server()
             cause = server.stderr.read().decode(errors="replace").strip() or error
             self._stop_server()

@@ -9,7 +9,7 @@ import pytest
 
 from hwgrader.entries import InputError
 from hwgrader.handout import FUNCTIONS, LINEAR, LOGISTIC
-from hwgrader.runner import SUITE, grade_each
+from hwgrader.runner import SUITE, grade, grade_each
 from hwgrader.submission import find_submission
 from tests.grader.archives import zipped
 from tests.grader.corpus import GRAD1, MSE, PREDICT, edited, first
@@ -120,6 +120,11 @@ def test_more(submitted, zeros, want):
 def test_a_broken_test_is_the_graders_fault_and_gives_no_mark(test, cause, grade_with):
     result = grade_with(test)
     assert cause in result.grader_fault and not result.perfect and not result.outcomes
+
+
+def test_a_worker_that_cannot_start_is_the_graders_fault(monkeypatch):
+    monkeypatch.setattr("hwgrader.sandbox.client._BOOT", "raise SystemExit('no NumPy')")
+    assert "the worker did not start: no NumPy" in grade(edited()).grader_fault
 
 
 @pytest.mark.parametrize(
