@@ -6,11 +6,11 @@ import argparse
 import io
 import logging
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 from .._cli import clean_exit, output_folder, printable, require_extra
@@ -100,13 +100,13 @@ def _parser() -> argparse.ArgumentParser:
 @contextmanager
 def _progress(quiet_seconds: float = 2) -> Iterator[None]:
     """Name the current step on stderr: not at all in a short run, then at most once a second."""
-    start = time.monotonic()
+    start = monotonic()
     due = start + quiet_seconds
 
     class Progress(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
             nonlocal due
-            if (now := time.monotonic()) >= due:
+            if (now := monotonic()) >= due:
                 due = now + 1
                 print(f"[{now - start:3.0f} s] {record.getMessage()}", file=sys.stderr)
 

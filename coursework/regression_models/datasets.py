@@ -135,6 +135,9 @@ def _read_columns(table: Table, options: TableOptions, notes: list[str]) -> list
     target = table.find(options.target)
     asked = [table.find(key) for key in options.features] or range(len(table.names))
     unwanted = {target, *map(table.find, options.drop)}
+    if table.has_row_numbers and not options.features and 0 not in unwanted:
+        unwanted.add(0)  # in a sorted table it would give the target away
+        notes.append(f"Left out {table.names[0]!r}: it only counts the rows.")
     wanted = [target, *(i for i in dict.fromkeys(asked) if i not in unwanted)]
     categorical = set(map(table.find, options.categorical))
     mark = options.decimal or cells.decimal_mark(

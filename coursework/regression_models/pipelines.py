@@ -60,9 +60,11 @@ def fit_logistic(
     steps, terms = _preprocess(X, settings)
     options: dict[str, Any] = {"solver": "newton-cholesky", "tol": 1e-8, "max_iter": 100}
     tall = len(y) > 10_000  # tight tolerances then cost seconds, and move only a fourth digit
-    if penalty == "lasso":  # liblinear penalises the intercept too, unless it is scaled far up
-        options.update(solver="liblinear", intercept_scaling=1e4, tol=1e-6 if tall else 1e-8)
-    elif penalty == "both":  # saga alone takes both penalties
+    if penalty == "lasso" and np.abs(terms).max() < 1e30:  # liblinear refuses larger values
+        # It penalises the intercept too, unless that is scaled far up.
+        options.update(solver="liblinear", intercept_scaling=1e4)
+        options.update(tol=1e-6 if tall else 1e-8, max_iter=300 if settings.scale else 100)
+    elif L1_SHARE[penalty]:  # saga alone takes both penalties
         limit = int(np.clip(1.2e7 / terms.size, 30 if tall else 200, 3000))
         options.update(solver="saga", tol=1e-3 if tall else 1e-5, max_iter=limit)
     options.update(solver=solver or options["solver"])

@@ -55,6 +55,8 @@ def split_rows(data: Dataset, settings: Settings) -> Split:
     count = min(5, int(np.bincount(y[train].astype(int)).min())) if stratified else 5
     if stratified and (count < 2 or np.ptp(y[test]) == 0):
         raise ValueError("too few rows of the rarer class for this split: change --test-size")
+    if np.ptp(y[train]) == 0:
+        raise ValueError(f"the target {data.target.name!r} is the same in every training row")
     splitter = StratifiedKFold if stratified else KFold
     folds = list(splitter(count, shuffle=True, random_state=settings.seed).split(train, y[train]))
 

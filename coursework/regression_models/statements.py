@@ -21,6 +21,7 @@ def headline(task: Task, results: Results) -> str:
     )
     method = f"{folds}-fold cross-validation" if folds > 1 else "A hold-out"
     strength = f" with {task.knob} = {model[task.knob]:g}" if model[task.knob] else ""
+    strength += "" if model["converged"] else " (not converged)"
     return f"{method} within the training rows selected {name}{strength}. On test: {scores}."
 
 
@@ -108,6 +109,7 @@ def penalty(task: Task, results: Results, name: str) -> str:
         f"validation {label} {chosen['validation']:.4g}, with {chosen['nonzero']} of {terms} "
         f"coefficients in use and a norm of {cell(chosen['norm'])}."
     )
+    text += "" if chosen["converged"] else " The fit did not converge."
     if name == "none":
         return f"No penalty: {text}"
     text = f"{name.capitalize()}: {task.knob} = {chosen[task.knob]:g} was chosen; {text}"

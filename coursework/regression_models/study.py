@@ -142,8 +142,8 @@ def _sweep(study: Study) -> tuple[dict[str, list[dict[str, Any]]], str]:
     """Fit each penalty over the grid, keep its best model, and name the best of those."""
     task, settings, (X, y, _) = study.task, study.settings, study.split.train
 
-    def rank(model: Model) -> tuple[bool, float]:
-        return not model.record["converged"], model.record["validation"]
+    def rank(model: Model) -> float:
+        return model.record["validation"]
 
     sweep, winners = {}, {}
     for penalty in (penalty for penalty in PENALTIES if penalty in settings.penalties):

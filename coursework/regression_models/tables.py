@@ -18,6 +18,7 @@ from .cells import is_missing, looks_numeric
 
 MAX_CHARACTERS = 200_000_000
 _SAMPLE = 200  # rows that the layout is worked out from
+_COUNTERS = ("column1", "unnamed:0", "id", "index", "row", "rowid", "rownames", "no", "#")
 _SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average")
 
 Row = Sequence[str]
@@ -32,6 +33,12 @@ class Table:
     lines: list[int]
     has_header: bool
     notes: list[str]
+
+    @property
+    def has_row_numbers(self) -> bool:
+        """Whether the first column only counts the rows, as pandas and R write it."""
+        unnamed = self.has_header and _plain(self.names[0]) in _COUNTERS
+        return unnamed and _counts_up(self.columns[0])
 
     def find(self, key: str) -> int:
         """Return the index of the column with this name, or this number (1 first, -1 last)."""
@@ -74,7 +81,10 @@ def read_table(path: Path, encoding: str = "utf-8-sig", header: bool | None = No
 
     for row, line in zip(body, body_lines):
         if len(row) != width and (len(row) < width or _filled(row[width:])):
-            raise ValueError(f"line {line} has {len(row)} field(s), but most rows have {width}")
+            raise ValueError(
+                f"line {line}, which begins {row[0][:30]!r}, has {len(row)} field(s), "
+                f"but most rows have {width}"
+            )
     columns: list[Row] = list(islice(zip(*body), width))
     while columns and not _filled(labels[len(columns) - 1 :]) and not any(columns[-1]):
         columns.pop()  # a separator at the end of every row
@@ -83,9 +93,6 @@ def read_table(path: Path, encoding: str = "utf-8-sig", header: bool | None = No
             f"the header on line {lines[start]} has {len(labels)} names, "
             f"but the rows have {len(columns)} fields"
         )
-    if labels and not labels[0] and _counts_up(columns[0]):
-        notes.append("Skipped the first column, which has no name and only counts the rows.")
-        labels, columns = labels[1:], columns[1:]
     return Table(_names(labels, len(columns)), columns, body_lines, has_header, notes)
 
 
