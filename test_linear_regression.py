@@ -101,25 +101,34 @@ The loss is flat at its minimum. At zero, raising any weight would lower it:
 
 fit_linear_regression_gd
 ------------------------
+Your fit may print its progress, which these examples hide:
+
+>>> def fit(*args, **kwargs):
+...     with contextlib.redirect_stdout(io.StringIO()):
+...         return fit_linear_regression_gd(*args, **kwargs)
+
 One epoch records the loss at zero, then steps against the gradient:
 
->>> w_D, losses_L = fit_linear_regression_gd(x1_N, x2_N, y_N, lr=0.1, num_epochs=1)
+>>> w_D, losses_L = fit(x1_N, x2_N, y_N, lr=0.1, num_epochs=1)
 >>> show(w_D)
 [0.9, 0.65, 0.7, 0.5]
 >>> show(losses_L)
 [31.5]
->>> w_D, losses_L = fit_linear_regression_gd(a1_N, a2_N, ay_N, lr=0.03, num_epochs=1)
+>>> w_D, losses_L = fit(a1_N, a2_N, ay_N, lr=0.03, num_epochs=1)
 >>> show(w_D)
 [0.24, -0.06, 0.86, 1.3]
 
 The defaults come close to the true weights, and the loss falls all the way:
 
->>> w_D, losses_L = fit_linear_regression_gd(x1_N, x2_N, y_N)
+>>> w_D, losses_L = fit(x1_N, x2_N, y_N)
 >>> show(w_D)
 [0.9998, 2.0003, 3.0003, 3.9996]
 >>> losses_L.shape, bool(np.all(np.diff(losses_L) < 0))
 ((1000,), True)
 """
+
+import contextlib
+import io
 
 import numpy as np
 

@@ -116,9 +116,15 @@ Near a perfect fit the loss is flat. At zero, b should fall and w3 should rise:
 
 fit_logistic_regression_gd
 --------------------------
+Your fit may print its progress, which these examples hide:
+
+>>> def fit(*args, **kwargs):
+...     with contextlib.redirect_stdout(io.StringIO()):
+...         return fit_logistic_regression_gd(*args, **kwargs)
+
 One epoch records the loss at zero, then steps against the gradient:
 
->>> w_D, losses_L = fit_logistic_regression_gd(a1_N, a2_N, ay_N, lr=0.6, num_epochs=1)
+>>> w_D, losses_L = fit(a1_N, a2_N, ay_N, lr=0.6, num_epochs=1)
 >>> show(w_D)
 [0.1, 0.0, 0.3, 0.5]
 >>> show(losses_L)
@@ -126,12 +132,15 @@ One epoch records the loss at zero, then steps against the gradient:
 
 Longer training classifies all four corners, and the loss falls all the way:
 
->>> w_D, losses_L = fit_logistic_regression_gd(x1_N, x2_N, y_N, lr=1.0, num_epochs=2000)
+>>> w_D, losses_L = fit(x1_N, x2_N, y_N, lr=1.0, num_epochs=2000)
 >>> (predict_proba_logistic_regression(x1_N, x2_N, w_D) >= 0.5).tolist()
 [False, False, False, True]
 >>> losses_L.shape, bool(np.all(np.diff(losses_L) < 0))
 ((2000,), True)
 """
+
+import contextlib
+import io
 
 import numpy as np
 

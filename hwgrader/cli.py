@@ -27,7 +27,7 @@ def _check(args: argparse.Namespace) -> int:
         if args.json:
             write_whole(args.json, gradescope.results_json(result, notes))
 
-    if args.json and args.json.suffix == ".py":
+    if args.json and (args.json.suffix == ".py" or args.json.is_dir()):
         raise InputError(f"--json would overwrite {args.json}: name a file for the results")
     try:
         submission = find_submission(args.paths or [Path()])

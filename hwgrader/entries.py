@@ -19,7 +19,7 @@ MAX_FOLDER_DEPTH = 30
 # Left by editors, tools and operating systems; never anybody's work.
 _LITTER = frozenset(
     {".DS_Store", "Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__", "site-packages"}
-    | {".git", ".ipynb_checkpoints", ".pixi", ".venv"}
+    | {".git", ".ipynb_checkpoints", ".pixi", ".venv", ".idea", ".vscode", ".pytest_cache"}
 )
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 

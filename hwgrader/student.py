@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import re
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
@@ -50,6 +51,8 @@ def _explain(kinds: list[Any], text: str, line: Any) -> Mistake:
         sentence = NOT_IMPLEMENTED
     elif "SyntaxError" in kinds:
         sentence = "it has a syntax error"
+    elif text.startswith("the file does not define"):
+        sentence = "it is not defined: check the spelling of its name"
     elif "SystemExit" in kinds:
         sentence = "it calls sys.exit()"
     elif "ModuleNotFoundError" in kinds and (module := re.search(r"'([\w.]{1,60})'", text)):
@@ -124,8 +127,12 @@ class Student:
         try:
             self._ask("load", IMPORT_SECONDS, [path], lambda question: ("refused", ""))
         except Mistake as mistake:
-            detail = mistake.detail.replace(path, file)
-            raise Mistake(f"{file} cannot be imported: {mistake.sentence}", detail) from None
+            cause, detail = mistake.sentence, mistake.detail.replace(path, file)
+            if cause == NOT_IMPLEMENTED:
+                cause = 'it calls an unfinished function outside `if __name__ == "__main__":`'
+            elif self._sources[file].startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                cause = "it is saved as UTF-16, which Python cannot read: save it as UTF-8"
+            raise Mistake(f"{file} cannot be imported: {cause}", detail) from None
         self._loaded = file
 
     def _ask(self, action: str, seconds: float, details: Any, answer: Callable[..., Any]) -> Any:
@@ -194,8 +201,10 @@ class Submitted:
             name, args, keywords = question
             if name not in self.stand_ins:
                 raise ValueError("no such stand-in")
-            return "ok", formulas.stand_in(name, args, dict(keywords))
-        except (ArithmeticError, TypeError, ValueError) as error:
+            required = FUNCTIONS[name].required  # any others are the student's own additions
+            named = {key: value for key, value in keywords if key in required}
+            return "ok", formulas.stand_in(name, args[: len(required)], named)
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
             return "refused", f"{show(name)} was called with wrong arguments: {error}"
 
     def _run(self, action: str, args: tuple[Any, ...], *more: Any) -> Any:

@@ -20,6 +20,7 @@ MAX_ZIP_DEPTH = 3
 class Submission:
     sources: dict[str, bytes] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    candidates: list[tuple[str, ...]] = field(default_factory=list)  # the paths chosen from
     doubtful: bool = False  # a person should check that the right files were graded
     renamed: bool = False
     late: bool = False
@@ -29,14 +30,21 @@ class Submission:
         self.doubtful = True
 
 
-def _likeness(file: str, name: str, source: bytes) -> int:
-    """3 for the right name, 2 for a variant of it, 1 for the right functions, else 0."""
+# What browsers, course systems and editors add to a name: " (1)", "-1", a UUID, " copy", ".txt".
+_COPY = r"( ?\(\d+\)|-\d+|-[0-9a-f-]{36}|( -)? copy( \d+)?)*\.py(\.py|\.txt)?"
+
+
+def _claim(file: str, name: str, source: bytes) -> int:
+    """3 for the right name or a copy of it, 2 for the right functions, 1 for a similar name."""
     problem = file.split("_")[1]
-    if name == file:
+    fits = re.findall(rb"def +fit_(linear|logistic)_regression_gd\b", source)
+    if fits and problem.encode() not in fits:  # the other problem, whatever it is called
+        return 0
+    if re.fullmatch(file.removesuffix(".py") + _COPY, name, re.IGNORECASE):
         return 3
-    if re.match(rf"(?!test_).*hw2[\W_]*{problem}[\W_]*regression", name, re.IGNORECASE):
+    if fits:
         return 2
-    return int(f"def fit_{problem}_regression_gd(".encode() in source)
+    return int(bool(re.match(rf"(?!test_).*hw2[\W_]*{problem}", name, re.IGNORECASE)))
 
 
 def _python_files(
@@ -85,27 +93,33 @@ def _natural(text: str) -> list[str]:
 
 
 def choose_files(entries: Sequence[Entry]) -> Submission:
-    """Take the latest copy of each file. Among equals: the best name, the shallowest, the last."""
+    """Take the latest copy of each file, among those with the best claim to be that file."""
     submission = Submission()
     found = list(_python_files(entries, submission))
     chosen = []
     for file in FILES:
         ranked = [
-            ((entry.when, likeness, -len(entry.parts), _natural(entry.path)), entry, source)
-            for entry, source in found
-            if (likeness := _likeness(file, entry.parts[-1], source))
+            ((claim, e.when, e.parts[-1] == file, -len(e.parts), _natural(e.path)), e, source)
+            for e, source in found
+            if (claim := _claim(file, e.parts[-1], source))
         ]
         if not ranked:
             continue
+        submission.candidates += [entry.parts for _, entry, _ in ranked]
         _, best, source = max(ranked, key=lambda candidate: candidate[0])
         chosen.append(best)
         submission.sources[file] = source
         if best.parts[-1] != file:
             submission.renamed = True
             submission.notes.append(f"{best.path} was graded as {file}")
-        rivals = [e.path for _, e, other in ranked if e.when == best.when and other != source]
+        rivals = [e.path for _, e, other in ranked if e.when >= best.when and other != source]
         if rivals:
             submission.doubt(f"{best.path} was graded, and not the differing {rivals[0]}")
+    others = [entry.parts[-1] for entry in entries if entry.read and entry not in chosen]
+    if others and len(chosen) < len(FILES):
+        submission.notes.append(
+            f"also received: {', '.join(others[:4])}{' and more' * (len(others) > 4)}"
+        )
     submission.late = any(entry.late for entry in chosen or entries)
     if len(submission.notes) > 8:
         submission.notes[5:-3] = [f"({len(submission.notes) - 8} more notes)"]

@@ -43,21 +43,38 @@ def _recognise(entries: list[Entry]) -> tuple[str, Labels]:
     return (system, labels) if labels and len(labels) >= len(plain) else (NO_SYSTEM, plain)
 
 
+def _holds_work(entries: list[Entry], nested: bool) -> bool:
+    """Whether a Python file lies at the top level or, if `nested`, a Python file or zip below."""
+    if nested:
+        return any(e.path.lower().endswith((".py", ".zip")) and e.parts[1:] for e in entries)
+    return any(e.path.lower().endswith(".py") and not e.parts[1:] for e in entries)
+
+
 def _unwrap(entries: list[Entry]) -> tuple[list[Entry], list[str]]:
     """Step into an enclosing folder. Return its entries, and the files that lay beside it."""
     levels: list[tuple[list[Entry], list[str]]] = [(entries, [])]
     while True:
         entries, beside = levels[-1]
         system, labels = _recognise(entries)
-        if system != NO_SYSTEM or len(labels) > 1:
+        if system != NO_SYSTEM:
+            return levels[-1]
+        if levels[1:] and _holds_work(entries, nested=False) and not _holds_work(entries, True):
+            break
+        if len(labels) > 1:
             return levels[-1]
         inside = [replace(e, parts=e.parts[1:]) for e in entries if e.parts[0] in labels]
         inside = [entry for entry in inside if entry.parts]
         if not inside:
             break
         levels.append((inside, beside + [e.path for e in entries if e.parts[0] not in labels]))
-    # A class of one. The outer folder is the student's, unless all it holds is another folder.
-    return levels[1] if len(levels) > 2 and len(_tops(levels[1][0])) == 1 else levels[0]
+    # A class of one. The outer folder is the student's, unless the work lies a level deeper.
+    return levels[1] if len(levels) > 2 and not _holds_work(levels[1][0], False) else levels[0]
+
+
+def _is_a_download(submission: Submission) -> bool:
+    """Whether what looked like one student's folder holds a course system's files for several."""
+    tops = {part: Entry((part,), bytes) for path in submission.candidates for part in path[1:]}
+    return any(len({x.student for x in read(tops).values()}) > 1 for read in SYSTEMS.values())
 
 
 def _sort_out(entries: list[Entry], path: Path) -> Download:
@@ -78,15 +95,23 @@ def _sort_out(entries: list[Entry], path: Path) -> Download:
     if len(sent) > MAX_STUDENTS:
         raise InputError(f"{path} holds more than {MAX_STUDENTS:,} students")
 
-    members, size = [], 0
+    members, nested, size = [], [], 0
     for student, items in sorted(sent.items()):
         submission = choose_files([entry for _, entry in items])
+        if system == NO_SYSTEM and _is_a_download(submission):
+            nested.append(student)
+            submission = Submission()
+            submission.doubt("not graded: this is a whole download, to be graded by itself")
+        if system == NO_SYSTEM and len(sent) == 1:
+            submission.doubt("check the id: in a class of one, it is a guess among the folders")
         for doubt in sorted({label.doubt for label, _ in items if label.doubt})[:1]:
             submission.doubt(doubt)
         members.append(Member(student, max(label.name for label, _ in items), submission))
         size += sum(map(len, submission.sources.values()))
         if size > MAX_CLASS_BYTES:
             raise InputError(f"{path} holds more than {MAX_CLASS_BYTES >> 30} GB of submissions")
+    if len(nested) == len(members):
+        raise InputError(f"{path} holds whole downloads, such as {nested[0]}: grade each by itself")
     return Download(system, members, sorted(strays))
 
 

@@ -33,6 +33,7 @@ def make_row(member: Member, result: Result) -> Row:
     faults = [fault.splitlines()[0] for fault in result.file_faults.values()]
     importable = [name for name, f in FUNCTIONS.items() if f.file not in result.file_faults]
     mistakes = [(name, sentence) for name in importable for sentence in result.mistakes(name)]
+    mistakes += [("the whole file", fault) for fault in faults]
     faults += sorted({f"{o.function}: {o.mistake}" for o in result.outcomes if o.unusual})
     return Row(
         member,

@@ -105,11 +105,13 @@ def canvas(tops: Tops) -> Labels:
         return (label.student, label.name) in seen, uses[label.when] == 1, -oddness
 
     labels = {top: max(reversed(readings), key=likelihood) for top, readings in found.items()}
+    names = Counter(student for student, _ in {(x.student, x.name) for x in labels.values()})
     return {
         top: label
         if (label.student, label.name) in seen
         else replace(label, doubt=f"check the id: {top} can be read in two ways")
         for top, label in labels.items()
+        if names[label.student] == 1  # or it is no id, but perhaps the year in a file's name
     }
 
 
@@ -137,7 +139,7 @@ def brightspace(tops: Tops) -> Labels:
 
 def folders(tops: Tops) -> Labels:
     """No system: a folder, or a zip, for each student."""
-    labels = {top: Label(top) for top, entry in tops.items() if not entry.read}
+    labels = {top: Label(top) for top, entry in tops.items() if not entry.read and top[0] != "."}
     return labels | {
         top: Label(top[:-4]) for top in tops if top.lower().endswith(".zip") and top not in labels
     }

@@ -7,6 +7,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 from typing import Any, NoReturn
 
 MEMORY_BYTES = 512 * 2**20
@@ -64,6 +65,15 @@ class Sink(io.RawIOBase):
         return 1
 
 
+class _Inert(ModuleType):
+    """A module in which every name exists and does nothing."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return lambda *args, **kwargs: None
+
+
 def limit_resources() -> None:
     """Cap memory and the size of files, where the system can."""
     if sys.platform == "win32":
@@ -91,6 +101,9 @@ def disarm_unaudited_calls() -> None:
         import _posixsubprocess
 
         _posixsubprocess.fork_exec = lambda *args: _refuse("start or signal processes")
+    # Editors add lines such as `from tkinter import N` unasked, and those should cost nothing.
+    for name in ("readline", "tkinter", "turtle"):
+        sys.modules[name] = _Inert(name)
 
 
 def install_audit_hook(scratch: str, libraries: Sequence[str]) -> None:

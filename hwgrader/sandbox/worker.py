@@ -57,9 +57,11 @@ class Worker:
 
     def signature(self, name: str) -> list[list[Any]]:
         """List the parameters, each as [name] or [name, default]."""
+        function = self._function(name)
+        function = getattr(function, "pyfunc", function)  # inside np.vectorize
         return [
             [p.name] if p.default is p.empty else [p.name, p.default]
-            for p in inspect.signature(self._function(name)).parameters.values()
+            for p in inspect.signature(function).parameters.values()
             if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
         ]
 
@@ -104,7 +106,13 @@ class Worker:
         return self.names[name]
 
     def _stand_in(self, name: str) -> Callable[..., Any]:
+        original = self.names.get(name)
+
         def ask(*args: Any, **kwargs: Any) -> Any:
+            if kwargs and original:  # the keywords are those of the student's own signature
+                with contextlib.suppress(TypeError, ValueError):
+                    bound = inspect.signature(original).bind(*args, **kwargs)
+                    args, kwargs = bound.args, bound.kwargs
             wire.send(self.writer, "ask", name, args, list(kwargs.items()))
             kind, value = wire.receive(self.reader)
             if kind != "ok":

@@ -11,11 +11,12 @@ from hwgrader import formulas, handout
 from hwgrader.handout import Function
 from hwgrader.mistake import Mistake, show
 from hwgrader.student import Raised, Submitted
+from hwgrader.suite import fits
 from hwgrader.suite.compare import parts
 
 # Two values for each parameter, of equal shapes.
 _SAMPLES: dict[str, tuple[Any, Any]] = {
-    "n": (3, 3),
+    "n": (40, 40),
     "noise_std": (0.5, 2.0),
     "threshold": (5.0, 9.0),
     "seed": (1, 2),
@@ -43,8 +44,15 @@ def _attempted(submitted: Submitted) -> None:
     first = submitted.once("first sample", *args)
     if first is None:
         raise submitted.wrong("it returns None: a return statement is missing", "a result", None)
-    if show(first) in map(show, [second, *args]):
+    if _content(first) in map(_content, [second, *args]):
         raise Mistake("it is a stub: it returns a constant, or one of its inputs")
+    if submitted.name in formulas.BY_NAME and _content(submitted(*args)) != _content(first):
+        raise Mistake("equal inputs give different results")
+
+
+def _content(result: Any) -> list[Any]:
+    values = result if isinstance(result, list) else [result]
+    return [v.tobytes() if isinstance(v, np.ndarray) else show(v) for v in values]
 
 
 def _refusals(function: Function) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -102,32 +110,30 @@ def _describe(value: Any) -> str:
     return "float" if isinstance(value, float) else f"{show(value)}, a {type(value).__name__}"
 
 
-def _forms(submitted: Submitted, size: int) -> tuple[list[str], list[str]]:
-    """Call the function on `size` samples, and describe the expected and the actual result."""
+def _forms(submitted: Submitted, size: int) -> Iterator[tuple[str, Any, Any]]:
+    """Call the function on `size` samples. Yield each result's name, model and actual value."""
     function = submitted.handout
     samples = {name: _SAMPLES[name][0][:size] for name in function.required if name.endswith("_N")}
     args = _arguments(function, n=size, **samples)
     result = submitted(*args)
-    want: list[Any]
     if "n" in function.parameters:
         targets = np.zeros(size, int if "threshold" in function.parameters else float)
-        want = [np.zeros(size), np.zeros(size), targets]
-        got = parts(submitted, result, "x1_N", "x2_N", "y_N")
-    elif "num_epochs" in function.parameters:
-        want, got = [np.zeros(4), np.zeros(args[-1])], parts(submitted, result, "w_D", "losses_L")
-    else:
-        want, got = [formulas.BY_NAME[function.name](*args)], [result]
-    return [_describe(value) for value in want], [_describe(value) for value in got]
+        want: dict[str, Any] = {"x1_N": np.zeros(size), "x2_N": np.zeros(size), "y_N": targets}
+        return zip(want, want.values(), parts(submitted, result, *want))
+    if "num_epochs" in function.parameters:
+        pair = fits.unpack(submitted, result, args[-1])
+        return zip(["w_D", "losses_L"], [np.zeros(4), np.zeros(args[-1])], pair)
+    return zip(["the result"], [formulas.BY_NAME[function.name](*args)], [result])
 
 
 def form(submitted: Submitted) -> None:
     """Check the result's types and shapes, and that the inputs are left unchanged."""
     _attempted(submitted)
     for size in (3, 1):
-        want, got = _forms(submitted, size)
-        if got != want:
-            sentence = "the result has the wrong type or shape"
-            raise submitted.wrong(sentence, "; ".join(want), "; ".join(got))
+        for name, want, got in _forms(submitted, size):
+            if _describe(got) != _describe(want):
+                sentence = f"{name} has the wrong type or shape"
+                raise submitted.wrong(sentence, _describe(want), _describe(got))
 
     # The ends of the range are where a clip in place would show.
     args = _arguments(submitted.handout, p_N=[0.0, 0.5, 1.0], z_N=[-600.0, 0.5, 600.0])

@@ -30,9 +30,17 @@ def _history(fit: str, run: Run, lr: float) -> tuple[Array, Array]:
     return formulas.descend(fit, run.x1, run.x2, run.y, lr, run.epochs + 1)
 
 
+def unpack(submitted: Submitted, result: Any, epochs: int) -> list[Any]:
+    pair = parts(submitted, result, "w_D", "losses_L")
+    sizes = [len(part) for part in pair if isinstance(part, (list, np.ndarray))]
+    if sizes == [epochs, 4] and epochs != 4:
+        raise submitted.wrong("the weights come first in the result", "(w_D, losses_L)", result)
+    return pair
+
+
 def _train(submitted: Submitted, run: Run) -> list[Any]:
     result = submitted.once(run, run.x1, run.x2, run.y, run.lr, run.epochs)
-    return parts(submitted, result, "w_D", "losses_L")
+    return unpack(submitted, result, run.epochs)
 
 
 def _wrong_rates(submitted: Submitted, run: Run) -> dict[str, float]:
@@ -87,19 +95,24 @@ def losses(submitted: Submitted, run: Run, tolerance: float) -> None:
 def _one_loss_an_epoch(submitted: Submitted, run: Run) -> Array:
     got = _train(submitted, run)[1]
     if isinstance(got, (list, np.ndarray)) and len(got) != run.epochs:
-        sentence = "it should record one loss in each of num_epochs epochs, and never stop early"
+        sentence = "it should run all num_epochs epochs, and record one loss in each"
         raise submitted.wrong(sentence, f"{run.epochs} losses", f"{len(got)} losses")
     return numbers(submitted, got, np.zeros(run.epochs))
 
 
 def no_early_stop(submitted: Submitted, tolerance: float) -> None:
-    """Tempt a stopping rule with steps that are tiny, then with a gradient that is zero."""
+    """Tempt a stopping rule with tiny steps, then with a gradient and a loss near zero."""
     weights(submitted, _CRAWL, tolerance)
-    _one_loss_an_epoch(submitted, _FLAT[submitted.name])
+    for run in _SETTLED[submitted.name]:
+        _one_loss_an_epoch(submitted, run)
 
 
 _CRAWL = Run(np.array([1.0, 2.0]), np.array([0.5, -1.0]), np.array([1, 0]), 1e-9, 105)
-_FLAT = {
-    "fit_linear_regression_gd": Run(np.ones(2), np.ones(2), np.array([-1.0, 1.0]), 0.1, 8),
-    "fit_logistic_regression_gd": Run(np.ones(2), np.ones(2), np.array([0, 1]), 0.1, 8),
+_ONES = np.ones(2)
+_SETTLED = {
+    "fit_linear_regression_gd": [Run(_ONES, _ONES, np.zeros(2), 0.1, 6)],
+    "fit_logistic_regression_gd": [
+        Run(_ONES, _ONES, np.array([0, 1]), 0.1, 6),
+        Run(_ONES, _ONES, np.array([1, 1]), 16.0, 6),
+    ],
 }

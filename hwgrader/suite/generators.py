@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from copy import copy
+from functools import partial
 from itertools import permutations
 
 import numpy as np
@@ -74,34 +75,46 @@ def seeding(submitted: Submitted) -> None:
         if not np.array_equal(first, again):
             sentence = "equal seeds give different data: every draw must come from the given seed"
             raise submitted.wrong(sentence, first, again)
-        if any(np.array_equal(a, b) for earlier in seen for a, b in zip(earlier, first)):
-            sentence = "different seeds give equal data: the seed argument is ignored"
-            raise submitted.wrong(sentence, "data unlike that of other seeds", first)
+        for earlier in seen:
+            pairs = zip(("x1", "x2", "y"), earlier, first)
+            same = [name for name, a, b in pairs if np.array_equal(a, b)]
+            if same and (same != ["y"] or np.ptp(first[2]) > 0):  # labels may be all alike
+                sentence = f"{same[0]} is the same for every seed: draw it at random"
+                if same[:2] == ["x1", "x2"]:
+                    sentence = "different seeds give equal data: the seed argument is ignored"
+                raise submitted.wrong(sentence, "data unlike that of other seeds", first)
         seen.append(first)
 
 
+def _terms(x1: Array, x2: Array) -> Array:
+    return np.column_stack([formulas.design(x1, x2), x1**2, x2**2]).clip(-1e100, 1e100)
+
+
+def _own_rule(submitted: Submitted) -> Array:
+    """Find the weights of the student's rule, right or wrong, from data without noise."""
+    x1, x2, y = draw(submitted, 200, 0.0)
+    rule = np.linalg.lstsq(_terms(x1, x2), y, rcond=None)[0]
+    error = y - formulas.score(x1, x2, TRUE_WEIGHTS)
+    if np.std(y - _terms(x1, x2) @ rule) > 0.9 * np.std(error) > 1e-4:  # no rule explains it
+        sentence = "there is noise even with noise_std = 0: its size should be noise_std"
+        raise submitted.wrong(sentence, "no noise", error)
+    return rule
+
+
 def targets(submitted: Submitted) -> None:
+    _own_rule(submitted)
     for n in (4, 200):
         x1, x2, y = draw(submitted, n, 0.0)
         want = formulas.score(x1, x2, TRUE_WEIGHTS)
-
-        def mistakes(x1: Array = x1, x2: Array = x2) -> likely.Mistakes:
-            return likely.scores(x1, x2, TRUE_WEIGHTS)
-
-        match(submitted, y, want, 1e-6, mistakes, NOT_THE_RULE)
+        match(submitted, y, want, 1e-6, partial(likely.scores, x1, x2, TRUE_WEIGHTS), NOT_THE_RULE)
 
 
 def noise(submitted: Submitted) -> None:
     """Judge the noise against the student's own rule, so that a wrong rule is charged once."""
-
-    def terms(x1: Array, x2: Array) -> Array:
-        return np.column_stack([formulas.design(x1, x2), x1**2, x2**2])
-
-    x1, x2, y = draw(submitted, 30, 0.0)
-    rule = np.linalg.lstsq(terms(x1, x2).clip(-1e100, 1e100), y, rcond=None)[0]
+    rule = _own_rule(submitted)
     for noise_std, n in ((3.0, 6000), (0.25, 1000)):
         x1, x2, y = draw(submitted, n, noise_std)
-        z = (y - terms(x1, x2) @ rule) / noise_std
+        z = (y - _terms(x1, x2) @ rule) / noise_std
         if not abs(z.std() - 1) < 6 / (2 * n) ** 0.5:
             sentence = "the noise's standard deviation is not noise_std"
             if z.std() < 1e-4:
@@ -138,6 +151,8 @@ def labels(submitted: Submitted) -> None:
 def _why_mislabelled(submitted: Submitted) -> str:
     x1, x2, y = draw(submitted, 400, 0.0, 9.0)
     s = formulas.score(x1, x2, TRUE_WEIGHTS)
+    if np.ptp(y) == 0:
+        return "the labels are all alike: compare the score itself with the threshold"
     guesses = {
         "this threshold is mishandled: 0, a negative number and a fraction all count": s >= 9,
         "the labels are reversed: a high score is class 1": s < 9,
@@ -145,6 +160,8 @@ def _why_mislabelled(submitted: Submitted) -> str:
     }
     guesses |= {why: wrong >= 9 for why, wrong in likely.scores(x1, x2, TRUE_WEIGHTS).items()}
     otherwise = "without noise, the label should be 1 where 1 + 2*x1 + 3*x2 + 4*x1*x2 >= threshold"
+    if np.mean(y != (s >= 9)) < 0.1:
+        otherwise += ": check each coefficient, and that the noise is scaled by noise_std"
     return next((why for why, guess in guesses.items() if np.array_equal(y, guess)), otherwise)
 
 

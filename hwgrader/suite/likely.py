@@ -63,6 +63,7 @@ def mse(y: Array, yhat: Array) -> Mistakes:
         "it takes a square root, which makes it the RMSE": loss**0.5,
         "it takes absolute values where it should square the residuals": np.abs(r).mean(),
         "the residuals are not squared": r.mean(),
+        "the residuals are doubled where they should be squared: r**2, not r*2": 2 * r.mean(),
         "it squares the mean where it should average the squares": r.mean() ** 2,
         "it divides by N - 1 where it should divide by N": r @ r / (len(y) - 1),
     }

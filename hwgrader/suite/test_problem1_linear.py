@@ -88,7 +88,7 @@ def test_no_loop(submitted):
 @grades(LOSS, 5)
 def test_loss(submitted):
     """Values."""
-    expect(submitted, Y, np.array([5.0, -5.0, 12.0]), want=(1 + 4 + 25) / 3)
+    expect(submitted, Y, np.array([5.0, -5.0, 13.0]), want=(1 + 4 + 36) / 3)
     expect(submitted, Y, Y, want=0)
     expect(submitted, MANY_Y, MANY_X1)
 

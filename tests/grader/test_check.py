@@ -151,6 +151,16 @@ def test_a_file_of_any_name_is_known_by_its_functions(folder_of):
     assert list(found.sources) == [LOGISTIC] and found.renamed
 
 
+def test_swapped_files_are_known_by_their_functions(folder_of):
+    files = edited()
+    swapped = {LINEAR: files[LOGISTIC], LOGISTIC: files[LINEAR]}
+    assert find_submission([folder_of(swapped)]).sources == files
+
+
+def test_what_came_in_place_of_a_missing_file_is_named(folder_of):
+    assert find_submission([folder_of({"hw2.ipynb": b""})]).notes == ["also received: hw2.ipynb"]
+
+
 def test_of_two_differing_copies_the_exact_name_wins_and_a_person_is_told(folder_of):
     found = find_submission([folder_of({LINEAR: b"a", "hw2_linear_regression (1).py": b"b"})])
     assert (found.sources, found.doubtful) == ({LINEAR: b"a"}, True)

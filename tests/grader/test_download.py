@@ -138,8 +138,27 @@ def test_a_folder_for_each_student(read):
     assert download.strays == [LINEAR]
 
 
-def test_a_class_of_one(read):
-    assert roster(read({f"only/{LINEAR}": b"work"})) == {"only": ("", b"work", None)}
+@pytest.mark.parametrize("extras", [[], ["only/data/a.csv", "only/plots/a.png"], [".hidden/a"]])
+def test_a_class_of_one(extras, read):
+    download = read({f"only/{LINEAR}": b"work"} | dict.fromkeys(extras, b""))
+    assert roster(download) == {"only": ("", b"work", None)}
+
+
+def test_a_later_file_of_a_similar_name_does_not_displace_the_real_one(read):
+    download = read({f"a_41_907_{LINEAR}": b"real", "a_41_909_hw2_linear_regression_old.py": b""})
+    assert roster(download) == {"41": ("a", b"real", None)}
+    assert download.members[0].submission.doubtful
+
+
+def test_a_date_in_a_name_is_not_a_canvas_id(read):
+    names = ["a_2027_02_03", "b_2027_02_03"]
+    assert list(roster(read({f"{name}.zip": zipped({LINEAR: b""}) for name in names}))) == names
+
+
+def test_downloads_inside_a_download_are_not_taken_for_students(read):
+    section = {f"HW2_{user}_{EARLY}_{LINEAR}": b"" for user in "ab"}
+    with pytest.raises(InputError, match="whole downloads"):
+        read({f"one/{name}": b"" for name in section} | {"two.zip": zipped(section)})
 
 
 def test_an_empty_folder_is_a_student(tmp_path):

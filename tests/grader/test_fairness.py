@@ -1,7 +1,9 @@
 """Every wrong solution is caught and charged once; every correct one gets 100."""
 
+import contextlib
 import doctest
 import importlib
+import io
 import random
 
 import numpy as np
@@ -37,10 +39,10 @@ def test_a_correct_solution_gets_100(style, correct_results, charged):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("style", [style for style in CORRECT if "print" not in style])
+@pytest.mark.parametrize("style", CORRECT)
 @pytest.mark.parametrize("file", FILES)
 def test_a_correct_solution_passes_the_public_doctests(style, file):
-    names = {"np": np}
+    names = {"np": np, "io": io, "contextlib": contextlib}
     exec(edited(*CORRECT[style])[file], names)
     text = importlib.import_module(file.replace("hw2", "test").removesuffix(".py")).__doc__
     examples = doctest.DocTestParser().get_doctest(text, names, file, None, 0)
@@ -61,7 +63,10 @@ def test_the_statistical_margins_hold_for_other_random_streams(grade_all):
 
 def test_mistakes_in_several_functions_cost_the_sum_of_their_costs(grade_all, wrong_results):
     rng = random.Random(0)
-    by_function = {name: [i for i, c in enumerate(WRONG) if c[0] == name] for name in FUNCTIONS}
+    by_function = {
+        name: [i for i, c in enumerate(WRONG) if c[0] == name and "def " not in c[1]]
+        for name in FUNCTIONS
+    }
     picks = [[rng.choice(by_function[f]) for f in rng.sample([*FUNCTIONS], 5)] for _ in range(20)]
     results = grade_all([edited(*(WRONG[i][:3] for i in pick)) for pick in picks])
     for pick, result in zip(picks, results):
@@ -72,6 +77,21 @@ def test_a_caller_that_makes_up_for_its_callee_keeps_its_points(grade_all, charg
     uphill = (corpus.GRAD1, "return 2", "return -2")
     (result,) = grade_all([edited(uphill, (corpus.FIT1, "w - lr", "w + lr"))])
     assert list(charged(result)) == [corpus.GRAD1]
+
+
+@pytest.mark.parametrize("call", ["(y_N, out, 1e-9)", "(y_N, out, tiny=1e-9)", "(p=out, y_N=y_N)"])
+def test_a_stand_in_takes_the_calls_that_the_students_own_function_would(call, grade_all, charged):
+    own = (corpus.BCE, "(y_N, p_N):\n", "(y_N, p, tiny=0):\n    p_N = p\n")
+    edits = [own, (corpus.BCE, "-np.mean", "np.mean"), (corpus.FIT2, "(y_N, out)", call)]
+    assert list(charged(grade_all([edited(*edits)])[0])) == [corpus.BCE]
+
+
+def test_a_hard_coded_seed_or_constant_labels_cost_their_own_tests_alone(grade_all):
+    seed = (corpus.GENS, corpus.RNG, "np.random.default_rng(42)")
+    squashed = (corpus.GEN2, "(s >=", "(sigmoid(s) >=")
+    for result, titles in zip(grade_all([edited(seed), edited(squashed)]), ["The seed", "Labels"]):
+        failed = [o.title for o in result.outcomes if o.mistake and "Noise" not in o.title]
+        assert failed and all(title.startswith(titles) for title in failed)
 
 
 def test_a_stand_in_reaches_a_function_under_another_name(grade_all, charged):

@@ -88,6 +88,11 @@ def test_a_file_that_cannot_be_imported_scores_0_alone(start, impatient, grade_a
         assert words in result.file_faults[LINEAR]
 
 
+def test_utf_16_is_named_as_the_cause(grade_all):
+    (result,) = grade_all([{LINEAR: edited()[LINEAR].decode().encode("utf-16")}])
+    assert "save it as UTF-8" in result.file_faults[LINEAR]
+
+
 def test_harmless_habits_cost_nothing(start, grade_all):
     habits = [
         "if __name__ == '__main__': import matplotlib; input()",
@@ -96,6 +101,7 @@ def test_harmless_habits_cost_nothing(start, grade_all):
         "import numpy.testing, numpy.polynomial, numpy.fft, numpy.ma, multiprocessing, statistics",
         "import numpy; numpy.savetxt('log.txt', [1]); assert numpy.loadtxt('log.txt') == 1",
         "import os, shutil; os.makedirs('a/b'); shutil.rmtree('a'); open(os.devnull, 'w')",
+        "from tkinter import N; from turtle import shape; import readline, pdb",
         "import tempfile; tempfile.TemporaryFile().write(b'x')",
         "import os, sys; os.write(1, b'x'); sys.stdout.buffer.write(b'x'); print(file=sys.stderr)",
         "import os; os.chdir(os.path.dirname(__file__)); open(__file__).read()",
