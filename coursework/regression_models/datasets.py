@@ -135,9 +135,10 @@ def _read_columns(table: Table, options: TableOptions, notes: list[str]) -> list
     target = table.find(options.target)
     asked = [table.find(key) for key in options.features] or range(len(table.names))
     unwanted = {target, *map(table.find, options.drop)}
-    if table.has_row_numbers and not options.features and 0 not in unwanted:
-        unwanted.add(0)  # in a sorted table it would give the target away
-        notes.append(f"Left out {table.names[0]!r}: it only counts the rows.")
+    for i in () if options.features else asked:
+        if i not in unwanted and table.is_identifier(i):
+            unwanted.add(i)  # in a sorted table it would give the target away
+            notes.append(f"Left out {table.names[i]!r}: it only numbers the rows.")
     wanted = [target, *(i for i in dict.fromkeys(asked) if i not in unwanted)]
     categorical = set(map(table.find, options.categorical))
     mark = options.decimal or cells.decimal_mark(
@@ -163,7 +164,7 @@ def _is_usable(column: Column, notes: list[str]) -> bool:
         notes.append(f"Left out {column.name!r}: more than half of its values are missing.")
     elif len(column.levels) > min(MAX_CATEGORIES, max(present / 2, MIN_ROWS / 2)):
         count = len(column.levels)
-        notes.append(f"Left out {column.name!r}: its {count} different texts look like names.")
+        notes.append(f"Left out {column.name!r}: {count} different texts are too many to encode.")
     else:
         return True
     return False

@@ -9,7 +9,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 import clevercsv
@@ -18,7 +18,10 @@ from .cells import is_missing, looks_numeric
 
 MAX_CHARACTERS = 200_000_000
 _SAMPLE = 200  # rows that the layout is worked out from
-_COUNTERS = ("column1", "unnamed:0", "id", "index", "row", "rowid", "rownames", "no", "#")
+# What pandas, R and people call a column that labels the rows; "column 1" had no name.
+_IDENTIFIER = re.compile(
+    r"column 1|(?i:unnamed: 0|index|obs|row|rowid|row.?names|no\.?|#|(.*[\W_])?id)|.*[a-z]I[dD]"
+)
 _SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average")
 
 Row = Sequence[str]
@@ -34,11 +37,11 @@ class Table:
     has_header: bool
     notes: list[str]
 
-    @property
-    def has_row_numbers(self) -> bool:
-        """Whether the first column only counts the rows, as pandas and R write it."""
-        unnamed = self.has_header and _plain(self.names[0]) in _COUNTERS
-        return unnamed and _counts_up(self.columns[0])
+    def is_identifier(self, i: int) -> bool:
+        """Say whether a column is named like an id, and gives each row its own whole number."""
+        cells = self.columns[i]
+        named = self.has_header and _IDENTIFIER.fullmatch(self.names[i])
+        return bool(named) and len(set(cells)) == len(cells) and all(map(_whole, cells))
 
     def find(self, key: str) -> int:
         """Return the index of the column with this name, or this number (1 first, -1 last)."""
@@ -69,6 +72,12 @@ def read_table(path: Path, encoding: str = "utf-8-sig", header: bool | None = No
     start, has_header = _find_start(rows[:_SAMPLE], width, header)
     notes = [f"Skipped {start} title line(s) above line {lines[start]}."] if start else []
     if not has_header:
+        first, *others = map(_counts_up, rows[start : start + _SAMPLE])
+        if header is None and first and not any(others):
+            raise ValueError(
+                f"line {lines[start]} ({listing(rows[start], 5)}) could be column names or data: "
+                "pass --header or --no-header"
+            )
         notes.append("No header was found, so the columns are numbered from 1.")
     labels = [cell.strip() for cell in rows[start]] if has_header else []
     body, body_lines = rows[start + has_header :], lines[start + has_header :]
@@ -151,8 +160,8 @@ def _find_start(rows: list[Row], width: int, header: bool | None) -> tuple[int, 
     ]
 
     def reads_as_names(row: Row) -> bool:
-        if len(row) > 3 and _counts_up(row[:-1]) and row[0] == "0":  # as pandas names columns
-            return True
+        if len(row) > 3 and all(cell == str(j) for j, cell in enumerate(row[:-1])):
+            return True  # as pandas names columns
         if not numeric:
             return not any(cell in column for cell, column in zip(row, columns))
         above_numbers = [row[j] for j in numeric if j < len(row) and not is_missing(row[j])]
@@ -172,7 +181,8 @@ def _find_start(rows: list[Row], width: int, header: bool | None) -> tuple[int, 
 
 def _names(labels: Row, width: int) -> list[str]:
     """Give every column a name of its own, on one line."""
-    names = [" ".join(label.split()) for label in labels[:width]] or [""] * width
+    unquoted = (re.sub(r"^'(.*)'$", r"\1", label) for label in labels[:width])
+    names = [" ".join(label.split()) for label in unquoted] or [""] * width
     counts = Counter(names)
     return [
         name if name and counts[name] == 1 else f"{name} column {i}".strip()
@@ -184,8 +194,16 @@ def _filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _counts_up(cells: Row) -> bool:
-    return any(all(cell == str(i) for i, cell in enumerate(cells, first)) for first in (0, 1))
+def _whole(cell: str) -> bool:
+    return len(cell) < 100 and cell.strip().isdecimal()
+
+
+def _counts_up(row: Row) -> bool:
+    """Say whether a row's whole numbers rise in even steps, as years and wavelengths do."""
+    numbers = [int(cell) for cell in row if _whole(cell)]
+    steps = {b - a for a, b in pairwise(numbers)}
+    even = steps == {1} or (len(numbers) > 2 and len(steps) == 1 and min(steps) > 0)
+    return even and len(numbers) == sum(map(looks_numeric, row))
 
 
 def _plain(name: str) -> str:

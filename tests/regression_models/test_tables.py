@@ -49,6 +49,7 @@ SPELLINGS = {
     "empty rows": CLEAN.replace("\n", "\n \n", 3) + ",,\n\n",
     "trailing separator": each_line(lambda line: line + ","),
     "total": CLEAN + "Total,,99999\n",
+    "single-quoted names": "'size','kind','price'\n" + BODY,
     "header case": HEADER.upper() + BODY,
     "label case": CLEAN.replace("oak", "Oak.", 1),
     "row numbers": "," + HEADER + "".join(f"{i},{x}\n" for i, x in enumerate(BODY.splitlines())),
@@ -74,8 +75,26 @@ def test_a_skipped_counter_does_not_shift_the_column_numbers(load):
     assert load(SPELLINGS["row numbers"], "2").target.name == "size"
 
 
-def test_a_header_of_numbers_can_be_declared(load):
-    assert_array_equal(load("2019,kind,2021\n" + BODY, "2021", header=True).target.values, PRICE)
+@pytest.mark.parametrize("names", ["2019,kind,2020", "0,1,2", "400,410,420"])
+def test_a_header_of_numbers_is_not_taken_for_data(load, names):
+    text = f"{names}\n{BODY}"
+    with pytest.raises(ValueError, match=r"line 1 .* --header or --no-header"):
+        load(text, "3")
+    assert_array_equal(load(text, "3", header=True).target.values, PRICE)
+    assert len(load(text, "3", header=False).lines) == 31
+
+
+def test_rising_numbers_are_data_where_other_rows_have_them_too(load):
+    assert len(load("".join(f"{i},{i + 1}\n" for i in range(30)), "2").lines) == 30
+
+
+@pytest.mark.parametrize("name", ["id", "PassengerId", "Customer ID", "order_id", "OBS", "paid"])
+def test_an_id_cannot_give_the_target_away(load, name):
+    rows = (f"{line},{int(price)}\n" for line, price in zip(BODY.splitlines(), PRICE))
+    text = f"size,kind,price,{name}\n" + "".join(rows)
+    kept = [column.name for column in load(text).features]
+    assert kept == ["size", "kind"] + ["paid"] * (name == "paid")
+    assert load(text, features=[name]).features[0].name == name
 
 
 def test_missing_values_are_dropped_and_counted(load):
