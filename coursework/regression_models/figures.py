@@ -11,7 +11,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.ticker import AutoLocator, LogLocator, NullLocator
 from sklearn.metrics import roc_curve
 
 from .._checks import Array
@@ -94,7 +94,7 @@ def loss_curves(study: Study, figure: Figure) -> None:
         ax.set(title=title + f"loss {best.losses[-1]:.4g}", xlabel="epoch")
         ax.set(xscale="log", yscale="log", ylim=(bottom, top))
         _plain_ticks(ax.xaxis)
-        _plain_ticks(ax.yaxis, (1, 2, 5) if top < 2000 * bottom else (1,))
+        _plain_ticks(ax.yaxis)
         ax.legend(title="rate", loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=2)
     panels[0].set_ylabel("mean squared error" if study.task is REGRESSION else "cross-entropy")
 
@@ -115,7 +115,7 @@ def rates(study: Study, figure: Figure) -> None:
     panels[0].set_ylabel(LABELS[study.task.criterion])
     if study.task is not REGRESSION:  # a large rate can multiply the loss by a hundred
         panels[0].set_yscale("log")
-        _plain_ticks(panels[0].yaxis, (1, 2, 5))
+        _plain_ticks(panels[0].yaxis)
     _legend_below(figure, "solid: test, dashed: train")
 
 
@@ -293,9 +293,12 @@ def _legend_below(figure: Figure, title: str | None = None) -> None:
     figure.legend(entries.values(), entries, title=title, loc="outside lower center", ncols=6)
 
 
-def _plain_ticks(axis: Any, multiples: tuple[int, ...] = (1,)) -> None:
-    """Label a logarithmic axis with ordinary numbers."""
-    axis.set_major_locator(LogLocator(subs=multiples, numticks=15))
+def _plain_ticks(axis: Any) -> None:
+    """Label a logarithmic axis with ordinary numbers, once its range is set."""
+    low, high = axis.get_view_interval()
+    multiples = (1, 2, 5) if axis.axis_name == "y" and high < 2000 * low else (1,)
+    fine = high < 5 * low  # too short to be sure of two such ticks
+    axis.set_major_locator(AutoLocator() if fine else LogLocator(subs=multiples, numticks=15))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_locator(NullLocator())
 

@@ -93,7 +93,8 @@ def _judge(losses: Array, minimum: float | None) -> tuple[str, int | None]:
     if (np.diff(losses[len(losses) // 2 :]) > rounding).any():
         return "oscillating", None
     if minimum is not None:
-        far = np.flatnonzero(losses > (1 + CLOSE) * minimum + rounding)
+        # The second term stands in for an exact fit's minimum, which is rounding alone.
+        far = np.flatnonzero(losses > max((1 + CLOSE) * minimum, 1e-24 * losses[0]))
         if (epoch := int(far[-1]) + 1 if len(far) else 0) < len(losses):
             return "converged", epoch
     return "overshot" if losses.max() > losses[0] + rounding else "still falling", None

@@ -65,6 +65,8 @@ def split_rows(data: Dataset, settings: Settings) -> Split:
     seen = {row.tobytes() for row in whole[train]}
     if twins := sum(row.tobytes() in seen for row in whole[test]):
         notes.append(f"{twins} test row(s) equal a training row, which can flatter test scores.")
+    if stratified and (fewest := np.bincount(y[test].astype(int)).min()) < 10:
+        notes.append(f"The rarer class has only {fewest} test row(s), so test scores are rough.")
     train_rows, test_rows = (Rows(X[i], y[i], data.lines[i]) for i in (train, np.sort(test)))
     return Split(
         names, train_rows, test_rows, folds[: 1 if len(train) > _ONE_FOLD_ROWS else 5], notes
@@ -86,6 +88,8 @@ def _encode(data: Dataset, train: Indexes, degree: int) -> tuple[list[str], Arra
                 for level, code in zip(levels[1:], seen[1:])
             ]
             notes.append(f"Encoded {column.name!r} as categories: {listing(levels, 6)}.")
+            if new := np.count_nonzero(~np.isin(column.values, seen)):
+                notes[-1] += f" In {new} test row(s) it has a new one, read as {levels[0]!r}."
         else:
             terms.append((column.name, column.values, None))
     if not terms:

@@ -71,6 +71,8 @@ def comparison(task: Task, results: Results) -> str:
         )
     elif not (ours["converged"] and theirs["converged"]):
         text += "They need not agree, since at least one stopped short of the minimum. "
+    elif gaps["collinear"]:
+        text += "They need not agree: the columns are collinear, so many fits tie for the minimum. "
     return text + (
         "The from-scratch gradient differs from central differences by a relative "
         f"{gaps['gradient_check']:.1e}."
@@ -85,7 +87,7 @@ def rates(results: Results, scaling: str) -> str:
         f"{trial['rate_limit']:.3g}. The best rate tried, {best['rate']:g}, "
     )
     if best["status"] == "converged":
-        text += f"came within {CLOSE:.1%} of the minimum in {best['converged_at']} epochs."
+        text += f"came within {CLOSE:.1%} of the minimum at epoch {best['converged_at']}."
     else:
         text += f"reached a loss of {best['last_loss']:.4g} in {best['epochs']} epochs"
         text += f"; the minimum is {trial['minimum']:.4g}." if trial["minimum"] else "."
@@ -121,7 +123,10 @@ def penalty(task: Task, results: Results, name: str) -> str:
                 f" {task.knob} = {end[task.knob]:g} {fault}: train {label} "
                 f"{end['train'][task.criterion]:.4g}, validation {end['validation']:.4g}."
             )
-    if max(point["validation"] for point in path) <= 1.02 * chosen["validation"]:
+    if not any(point["nonzero"] for point in path):
+        text += " Every strength on the grid removes every coefficient."
+        text += " Try the target in smaller units." if task is REGRESSION else ""
+    elif max(point["validation"] for point in path) <= 1.02 * chosen["validation"]:
         text += " No strength on the grid is more than 2% worse."
     elif chosen[task.knob] in (path[0][task.knob], path[-1][task.knob]):
         text += " The choice is at an end of the grid."

@@ -125,13 +125,14 @@ def _from_scratch(study: Study) -> dict[str, Any]:
     log.info("checking the gradient")
     X, y, _ = (part[:200] for part in standard["train"])
     somewhere = np.random.default_rng(study.settings.seed).normal(size=X.shape[1] + 1)
-    mine = study.models[ours]
+    mine, spreads = study.models[ours], np.linalg.svd(standard["train"].X, compute_uv=False)
     gaps = diagnostics.outputs(task, mine.z["test"]) - diagnostics.outputs(
         task, reference.z["test"]
     )
     return {
         "scratch": ours,
         "reference": theirs,
+        "collinear": bool(spreads[-1] < 1e-10 * spreads[0]),
         "coefficient_gap": float(np.abs(mine.theta - reference.theta).max()),
         "prediction_gap": float(np.abs(gaps).max()),
         "gradient_check": check_gradient(task.objective, X, y, y.std() * somewhere),

@@ -7,15 +7,17 @@ import pytest
 from numpy.testing import assert_allclose
 
 pytest.importorskip("sklearn", reason="needs the coursework extra")
+pytest.importorskip("matplotlib", reason="needs the coursework extra")
 pytest.importorskip("clevercsv", reason="needs the coursework extra")
 
+from matplotlib.figure import Figure
 from sklearn import metrics
 from sklearn.linear_model import ElasticNet, Lasso, LogisticRegression, Ridge
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from coursework.regression_models import datasets, diagnostics, pipelines, statements
+from coursework.regression_models import datasets, diagnostics, figures, pipelines, statements
 from coursework.regression_models.cells import Column
 from coursework.regression_models.datasets import Dataset, TableOptions
 from coursework.regression_models.settings import Settings
@@ -126,7 +128,15 @@ def test_a_category_seen_only_in_test_rows_gets_no_column():
     codes = 1.0 * (data.lines % 2)
     codes[split_rows(data, Settings()).test.lines[0] - 1] = 2
     data = replace(data, features=[Column("c", codes, ["a", "b", "new"])])
-    assert split_rows(data, Settings()).names == ["c = b"]
+    split = split_rows(data, Settings())
+    assert split.names == ["c = b"]
+    assert "In 1 test row(s) it has a new one, read as 'a'" in split.notes[0]
+
+
+def test_a_class_with_few_test_rows_is_pointed_out():
+    X = np.arange(100.0)[:, None]
+    (note,) = split_rows(dataset(X, X[:, 0] < 10, "ab"), Settings()).notes
+    assert "only 2 test row(s)" in note
 
 
 @pytest.mark.parametrize("scale", [False, True])
@@ -204,3 +214,32 @@ def test_public_tables(public_data, file, options, rows, score, least):
     assert study.selected.record["test"][score] > least
     if "concrete" in file:
         assert study.trials["unscaled"].limit == pytest.approx(6e-7, rel=0.02)
+
+
+@pytest.mark.parametrize("offset", [0, 1e6])
+def test_converged_means_near_the_minimum_however_large_the_first_loss(offset):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(100, 2))
+    data = dataset(X, offset + X[:, 0] + rng.normal(size=100))
+    trial = run_study(data, Settings(penalties=["none"])).trials["unscaled"]
+    assert trial.best.status == "converged"
+    for run in (run for run in trial.runs if run.status == "converged"):
+        before, after = run.losses[run.converged_at - 1 : run.converged_at + 1]
+        assert before > 1.001 * trial.minimum >= after
+
+
+def test_the_report_explains_tied_fits_and_an_empty_lasso(regression):
+    X = np.random.default_rng(0).normal(size=(30, 60))
+    study = run_study(dataset(X, 1e-5 * X[:, 0]), Settings(penalties=["lasso"]))
+    assert study.results["models"]["scratch_gd_scaled"]["converged"]  # an exact fit
+    for each, expected in ((study, True), (regression, False)):
+        assert ("collinear" in statements.comparison(each.task, each.results)) == expected
+        assert ("removes every" in statements.penalty(each.task, each.results, "lasso")) == expected
+
+
+@pytest.mark.parametrize("limits", [(0.6, 0.7), (0.21, 0.9), (0.01, 3), (1e-21, 30)])
+def test_a_logarithmic_axis_always_has_labels(limits):
+    ax = Figure().subplots()
+    ax.set(yscale="log", ylim=limits)
+    figures._plain_ticks(ax.yaxis)
+    assert 2 <= sum(limits[0] <= tick <= limits[1] for tick in ax.get_yticks()) <= 15
