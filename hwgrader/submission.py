@@ -68,9 +68,10 @@ def _python_files(
             if refused:
                 submission.doubt(f"{entry.path} was not read: {refused}")
             elif wanted and entry.read:
-                budget -= max(entry.size, 4096)  # so that countless empty files run out too
+                budget -= entry.size
                 data = entry.read()
                 yield from unzip(entry, data, depth) if is_zip else [(entry, data)]
+            budget -= 4096  # so that countless empty files run out too
             if budget <= 0:
                 submission.doubt(f"nothing after {entry.path} was read: there are too many files")
                 return

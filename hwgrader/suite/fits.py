@@ -100,6 +100,14 @@ def _one_loss_an_epoch(submitted: Submitted, run: Run) -> Array:
     return numbers(submitted, got, np.zeros(run.epochs))
 
 
+def losses_are_not_rounded(submitted: Submitted) -> None:
+    """For a loss whose tolerance, made for the student's epsilon, would let rounding through."""
+    got = _train(submitted, _CRAWL)[1]
+    got = numbers(submitted, got, np.zeros(len(got) if isinstance(got, (list, np.ndarray)) else 1))
+    if len(got) > 1 and got[0] == got[1]:
+        raise submitted.wrong("the losses are rounded", "losses that fall by about 1e-9", got)
+
+
 def no_early_stop(submitted: Submitted, tolerance: float) -> None:
     """Tempt a stopping rule with tiny steps, then with a gradient and a loss near zero."""
     weights(submitted, _CRAWL, tolerance)

@@ -110,6 +110,9 @@ def test_loss(submitted):
     want = -np.log(0.8 * 0.4 * 0.3) / 3
     expect(submitted, Y, np.array([0.8, 0.6, 0.3]), want=want, tolerance=LOSS_TOLERANCE)
     expect(submitted, MANY_Y, np.linspace(0.02, 0.97, 300), tolerance=LOSS_TOLERANCE)
+    near = [numbers(submitted, submitted(Y, np.full(3, p)), 0) for p in (0.4, 0.4 + 1e-7)]
+    if near[0] == near[1]:
+        raise submitted.wrong("the loss is rounded", "every digit", near[1])
 
 
 @grades(LOSS, 2)
@@ -161,6 +164,7 @@ def test_loss_history(submitted):
     """Each loss is recorded before its update."""
     for run in RUNS:
         fits.losses(submitted, run, LOSS_TOLERANCE)
+    fits.losses_are_not_rounded(submitted)
 
 
 @grades(FIT, 1)

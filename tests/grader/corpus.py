@@ -178,6 +178,8 @@ _WRONG = [
     (FIT1, "x2_N, w)", f"x2_N, w - lr * {GRAD1}(x1_N, x2_N, y_N, w))", "after the update"),
     (FIT2, "x2_N, w)", f"x2_N, w - lr * {GRAD2}(x1_N, x2_N, y_N, w))", "after the update"),
     (FIT2, "(y_N, out)", "(out, y_N)", "losses are not those"),
+    (FIT2, "np.array(losses)", "np.round(losses, 4)", "rounded"),
+    (BCE, "-np.mean(", "-(lambda terms: round(np.mean(terms), 4))(", "rounded"),
     (FIT2, "lr=0.5", "lr=0.1", "defaults"),
 ]
 WRONG = [

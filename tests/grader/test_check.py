@@ -173,6 +173,7 @@ def test_of_two_differing_copies_the_exact_name_wins_and_a_person_is_told(folder
         (lambda: zipped({f"../{LINEAR}": b""}), "points outside"),
         (lambda: zipped({LINEAR: bytes(2**20 + 1)}), "larger than 1 MB"),
         (lambda: zipped({f"{i}.py": bytes(2**20) for i in range(201)}), "200 MB"),
+        (lambda: zipped(dict.fromkeys(map(str, range(52_000)), b"")), "too many files"),
         (lambda: zipped({"b.zip": zipped({"c.zip": zipped({"d.zip": b""})})}), "nested more"),
     ],
 )
