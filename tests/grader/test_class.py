@@ -84,7 +84,8 @@ def test_a_refused_class_writes_nothing(hwgrader, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_the_death_of_a_grading_process_is_one_fault_and_no_zero():
+def test_the_death_of_a_grading_process_is_one_fault_and_no_zero(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))  # a killed process cannot remove its scratch
     results = []
     for _, result in grade_in_parallel([edited()] * 3, workers=1):
         if not results:
