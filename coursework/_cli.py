@@ -1,13 +1,18 @@
-"""What the coursework commands share: the install hint, error exits and the output folder."""
+"""What the coursework commands share: install hint, error exits, progress and output folder."""
 
 from __future__ import annotations
 
 import importlib.util
+import logging
 import sys
 import tempfile
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+PROGRESS_SECONDS = 2.0
 
 
 def require_extra(*modules: str) -> None:
@@ -15,8 +20,8 @@ def require_extra(*modules: str) -> None:
     missing = [module for module in modules if importlib.util.find_spec(module) is None]
     if missing:
         raise ValueError(
-            f"this command needs the coursework extra (missing: {', '.join(missing)}). "
-            'In a checkout of the project, run: pip install ".[coursework]"'
+            f"cannot import {', '.join(missing)}. Install the coursework extra: in a checkout "
+            'of the project, on Python 3.11 or later, run pip install ".[coursework]"'
         )
 
 
@@ -36,6 +41,34 @@ def clean_exit() -> Iterator[None]:
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         raise SystemExit(130) from None
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    """Every few seconds, name on stderr the step that this package logged last."""
+    start, step, done = time.monotonic(), "starting", threading.Event()
+
+    class Remember(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            nonlocal step
+            step = record.getMessage()
+
+    def tick() -> None:  # on a thread, since one step can be most of the run
+        while not done.wait(PROGRESS_SECONDS):
+            print(f"[{time.monotonic() - start:3.0f} s] {step}", file=sys.stderr)
+
+    log = logging.getLogger("coursework")
+    handler, level, ticker = Remember(), log.level, threading.Thread(target=tick, daemon=True)
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    ticker.start()
+    try:
+        yield
+    finally:
+        done.set()
+        ticker.join()
+        log.removeHandler(handler)
+        log.setLevel(level)
 
 
 @contextmanager

@@ -6,14 +6,12 @@ import argparse
 import io
 import logging
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
-from time import monotonic
 from typing import Any
 
-from .._cli import clean_exit, output_folder, printable, require_extra
+from .._cli import clean_exit, output_folder, printable, progress, require_extra
 from .settings import PENALTIES, Settings
 
 log = logging.getLogger("coursework.regression_models")
@@ -23,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     given = vars(_parser().parse_intermixed_args(argv))
     classify, table = given.pop("study") == "classification", given.pop("table")
     out = given.pop("out")
-    with clean_exit(), _progress():
+    with clean_exit(), progress():
         settings = Settings(
             **{f.name: given.pop(f.name) for f in fields(Settings) if f.name in given}
         )
@@ -95,29 +93,6 @@ def _parser() -> argparse.ArgumentParser:
     add("--test-size", type=float, help=f"the share of test rows (default: {Settings.test_size})")
     add("--seed", type=int, help=f"for the split and the solvers (default: {Settings.seed})")
     return parser
-
-
-@contextmanager
-def _progress(quiet_seconds: float = 2) -> Iterator[None]:
-    """Name the current step on stderr: not at all in a short run, then at most once a second."""
-    start = monotonic()
-    due = start + quiet_seconds
-
-    class Progress(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            nonlocal due
-            if (now := monotonic()) >= due:
-                due = now + 1
-                print(f"[{now - start:3.0f} s] {record.getMessage()}", file=sys.stderr)
-
-    handler, level = Progress(), log.level
-    log.addHandler(handler)
-    log.setLevel(logging.INFO)
-    try:
-        yield
-    finally:
-        log.removeHandler(handler)
-        log.setLevel(level)
 
 
 if __name__ == "__main__":

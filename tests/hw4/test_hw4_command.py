@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -63,6 +64,17 @@ def test_seeded_points_follow_the_options_and_give_four_figures(run, tmp_path, s
     saved = {path.name: path.read_bytes()[1:4] for path in (tmp_path / "out").iterdir()}
     names = ["bayes.png", "kernel.png", "logistic.png", "separability.png"]
     assert saved == dict.fromkeys(names, b"PNG")
+
+
+def test_one_long_solve_shows_progress(figures, tmp_path, monkeypatch, capsys):
+    def slow_fit(*arguments):
+        time.sleep(0.3)
+        return fit_kernel_logistic(*arguments)
+
+    monkeypatch.setattr("coursework._cli.PROGRESS_SECONDS", 0.01)
+    monkeypatch.setattr("coursework.hw4_logistic.__main__.fit_kernel_logistic", slow_fit)
+    main(["--out", str(tmp_path)])
+    assert capsys.readouterr().err.count("s] fitting the kernel model to 100 points") > 1
 
 
 def test_a_few_points_far_from_the_grid(run, tmp_path):
@@ -133,6 +145,6 @@ runpy.run_module("coursework.hw4_logistic", run_name="__main__")
         capture_output=True,
         text=True,
     )
-    assert re.match(r"2 1\n.*cvxpy.*pip install", result.stdout)
+    assert re.match(r"2 1\ncannot import cvxpy.*pip install", result.stdout)
     assert re.fullmatch(r"error: .*matplotlib.*pip install.*\n", result.stderr)
     assert result.returncode == 2

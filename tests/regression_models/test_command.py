@@ -1,6 +1,5 @@
 """The command from end to end: its files, its report and its refusals."""
 
-import itertools
 import json
 import subprocess
 import sys
@@ -16,7 +15,8 @@ QUICK = ["--penalty", "none", "--epochs", "20"]
 
 
 @pytest.fixture
-def run(tmp_path):
+def run(tmp_path, monkeypatch):
+    monkeypatch.setattr("coursework._cli.PROGRESS_SECONDS", 3600)  # however slow the machine
     for module in ("sklearn", "matplotlib", "clevercsv"):
         pytest.importorskip(module, reason="needs the coursework extra")
 
@@ -80,10 +80,9 @@ def test_the_seed_decides_the_metrics(run, table):
 
 
 def test_a_long_run_shows_progress(run, monkeypatch, capsys):
-    clock = itertools.count()
-    monkeypatch.setattr(command, "monotonic", lambda: next(clock))
+    monkeypatch.setattr("coursework._cli.PROGRESS_SECONDS", 0.01)
     run("regression", *QUICK, "--no-scale")
-    assert "s] validating none" in capsys.readouterr().err
+    assert "s] drawing loss_curves" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
