@@ -16,6 +16,7 @@ from __future__ import annotations
 import numpy as np
 
 from .._checks import Array
+from ..regression_models.objectives import sigmoid
 
 MAX_STEPS = 200
 SCORE_TOLERANCE = 1e-7  # on the last step's change in the scores, relative to the largest
@@ -25,12 +26,6 @@ STEP_ACCURACY = 1e-2  # the share of the residual that conjugate gradients may l
 
 class ConvergenceError(ValueError):
     """The solver could not reach the minimum for these arguments."""
-
-
-def sigmoid(z: Array) -> Array:
-    """Return 1 / (1 + exp(-z)), with full relative accuracy in the lower tail."""
-    with np.errstate(over="ignore", under="ignore"):
-        return 1 / (1 + np.exp(-z))
 
 
 def minimise(A: Array, y: Array, lam: float, *, kernel: bool) -> Array:

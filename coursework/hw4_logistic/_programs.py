@@ -8,7 +8,8 @@ import numpy as np
 
 from .._checks import Array
 from .._cli import require_extra
-from ._newton import ConvergenceError, sigmoid
+from ..regression_models.objectives import sigmoid
+from ._newton import ConvergenceError
 
 SOLVERS = ("newton", "cvxpy")
 

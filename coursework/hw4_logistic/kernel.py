@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._checks import Array
+from ..regression_models.objectives import sigmoid
 from . import _newton, _programs
 
 BLOCK = 2**16  # how many differences to hold at once, so that they stay in the cache
@@ -48,7 +49,7 @@ def fit_kernel_logistic(K: ArrayLike, y: ArrayLike, lam: float, solver: str = "n
     # the loss's curvature, this step cannot raise J.
     alpha = _programs.minimise(K, y, lam, kernel=True)
     ridge = 2 * lam * len(y)
-    residual = _newton.sigmoid(K @ alpha) - y + ridge * alpha
+    residual = sigmoid(K @ alpha) - y + ridge * alpha
     return alpha - np.linalg.solve(K / 4 + ridge * np.eye(len(y)), residual)
 
 
@@ -63,7 +64,7 @@ def kernel_scores(X_new: ArrayLike, X: ArrayLike, alpha: ArrayLike, h: float = 1
 
 def predict_kernel_proba(X_new: ArrayLike, X: ArrayLike, alpha: ArrayLike, h: float = 1.0) -> Array:
     """Return the probability of class 1 for each row of X_new, given the X and h of the fit."""
-    return _newton.sigmoid(kernel_scores(X_new, X, alpha, h))
+    return sigmoid(kernel_scores(X_new, X, alpha, h))
 
 
 def _kernel_blocks(X: Array, Z: Array, h: float) -> Iterator[tuple[slice, Array]]:

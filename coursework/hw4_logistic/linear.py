@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._checks import Array
+from ..regression_models.objectives import sigmoid
 from . import _newton, _programs
 
 
@@ -51,7 +52,7 @@ def linear_scores(X_new: ArrayLike, theta: ArrayLike) -> Array:
 
 def predict_proba(X_new: ArrayLike, theta: ArrayLike) -> Array:
     """Return the probability of class 1 for each row of X_new."""
-    return _newton.sigmoid(linear_scores(X_new, theta))
+    return sigmoid(linear_scores(X_new, theta))
 
 
 def _fit_newton(A: Array, y: Array, lam: float) -> Array:
