@@ -121,7 +121,8 @@ def _near_minimum(X: Array, y: Array, theta: Array, weight: float, l1_share: flo
     penalised = np.append(0, np.full(X.shape[1], weight))
     l1, l2 = l1_share * penalised, (1 - l1_share) * penalised
     objective = log_loss(y, z) + l1 @ np.abs(theta) + l2 @ theta**2 / 2
-    A, p, q = np.column_stack([np.ones(len(X)), X]), sigmoid(z), sigmoid(-z)
+    # Centring changes only the free intercept, and keeps a column far from 0 distinct from it.
+    A, p, q = np.column_stack([np.ones(len(X)), X - X.mean(axis=0)]), sigmoid(z), sigmoid(-z)
     smooth = ((1 - y) * p - y * q) @ A / len(y) + l2 * theta
     gradient = smooth + np.where(theta == 0, -np.clip(smooth, -l1, l1), l1 * np.sign(theta))
     free = (theta != 0) | (gradient != 0)

@@ -243,3 +243,13 @@ def test_a_logarithmic_axis_always_has_labels(limits):
     ax.set(yscale="log", ylim=limits)
     figures._plain_ticks(ax.yaxis)
     assert 2 <= sum(limits[0] <= tick <= limits[1] for tick in ax.get_yticks()) <= 15
+
+
+@pytest.mark.parametrize("offset", [0, 1e5, 1.7e9])
+def test_a_fit_that_ignores_a_timestamp_is_not_called_converged(offset):
+    rng = np.random.default_rng(0)
+    Z = rng.normal(size=(300, 2))
+    X, y = Z + np.array([offset, 0]), 1.0 * (Z @ [2, 1] + rng.logistic(size=300) > 0)
+    best = metrics.log_loss(y, LogisticRegression().fit(Z, y).predict_proba(Z))
+    model, converged = pipelines.fit_logistic(X, y, "lasso", 1, Settings(scale=False))
+    assert converged == (metrics.log_loss(y, model.predict_proba(X)) < 1.01 * best)
