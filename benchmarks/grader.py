@@ -12,7 +12,6 @@ import resource
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -39,12 +38,15 @@ def python(*args: object, cwd: Path | None = None) -> None:
     )
 
 
-def ours(folder: Path, cores: int) -> float:
+def ours(folder: Path, cores: int) -> None:
     pin = f"import os; os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:{cores}])"
     run = "import hwgrader.cli; raise SystemExit(hwgrader.cli.main())"
-    start = time.perf_counter()
     python("-c", f"{pin}; {run}", "class", folder / "class", "--out", folder / "out")
-    return time.perf_counter() - start
+
+
+def peer(students: list[Path]) -> None:
+    for student in students:
+        python(PEER, cwd=student)
 
 
 def main() -> None:
@@ -52,25 +54,23 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_class(folder / "class", size)
+        sample = [folder / f"class/s{number}" for number in range(min(size, 300))]
         (check,) = best_times(partial(python, "-m", "hwgrader", "check"))
-        times = {f"hwgrader, {n} core(s)": ours(folder, n) for n in (cores, 1)}
-        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+        rivals = partial(ours, folder, cores), partial(ours, folder, 1), partial(peer, sample)
+        *times, theirs = best_times(*rivals, rounds=3 if size <= 300 else 1)
         with (folder / "out/gradebook.csv").open(encoding="utf-8-sig") as stream:
             assert sum(row["total"] == "100" for row in csv.DictReader(stream)) == (size + 2) // 3
+        assert json.loads((sample[0] / "results.json").read_text())["score"] == 30
 
-        students = [folder / f"class/s{number}" for number in range(min(size, 300))]
-        start = time.perf_counter()
-        for student in students:
-            python(PEER, cwd=student)
-        peer = (time.perf_counter() - start) / len(students)
-        assert json.loads((students[0] / "results.json").read_text())["score"] == 30
-
+    theirs /= len(sample)
     print(f"check, start-up included: {check:.2f} s")
-    print(f"gradescope-utils, one student after another: {1000 * peer:.0f} ms a student")
-    for label, seconds in times.items():
+    print(f"gradescope-utils, one student after another: {1000 * theirs:.0f} ms a student")
+    for used, seconds in zip((cores, 1), times):
         each = seconds / size
-        print(f"{label}: {seconds:.1f} s, {1000 * each:.0f} ms a student, {peer / each:.2f}x")
-    print(f"largest process: {peak:.0f} MB")
+        print(
+            f"{used} core(s): {seconds:.1f} s, {1000 * each:.0f} ms a student, {theirs / each:.2f}x"
+        )
+    print(f"largest process: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10} MB")
 
 
 if __name__ == "__main__":

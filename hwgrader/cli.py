@@ -17,12 +17,13 @@ from hwgrader.example import example_class
 from hwgrader.feedback import feedback, verdict
 from hwgrader.output import printable, write_whole
 from hwgrader.result import Result
-from hwgrader.runner import grade
 from hwgrader.starter import write_starter
 from hwgrader.submission import find_submission
 
 
 def _check(args: argparse.Namespace) -> int:
+    from hwgrader.runner import grade  # the other commands start sooner without pytest
+
     def save(result: Result, notes: list[str]) -> None:
         if args.json:
             write_whole(args.json, gradescope.results_json(result, notes))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,21 @@ NOT_IMPLEMENTED = "it is not implemented yet"
 
 
 class Mistake(AssertionError):
-    """`sentence` names the likely mistake, alike for all who make it. `detail` is the evidence."""
+    """`sentence` names the likely mistake, alike for all who make it."""
 
     unusual = False  # a limit, a crash or a forbidden action, and not a slip in the mathematics
 
-    def __init__(self, sentence: str, detail: str = "") -> None:
+    def __init__(
+        self, sentence: str, evidence: str = "", inputs: dict[str, Any] | None = None
+    ) -> None:
         super().__init__(sentence)
-        self.sentence, self.detail = sentence, detail
+        self.sentence, self.evidence, self.inputs = sentence, evidence, inputs or {}
+
+    @property
+    def detail(self) -> str:
+        """The inputs and the evidence. Most errors are expected ones, and are never shown."""
+        call = ", ".join(f"{name}={show(value)}" for name, value in self.inputs.items())
+        return f"input     {call}\n{self.evidence}".strip() if call else self.evidence
 
     def __str__(self) -> str:
         return f"{self.sentence}\n{self.detail}".strip()
@@ -35,7 +42,3 @@ def show(value: Any, depth: int = 0) -> str:
     if isinstance(value, (float, np.floating)):
         return f"{value + 0.0:.7g}"
     return repr(value.item() if isinstance(value, np.generic) else value)[:60]
-
-
-def show_call(parameters: Sequence[str], args: Sequence[Any]) -> str:
-    return "input     " + ", ".join(f"{name}={show(arg)}" for name, arg in zip(parameters, args))

@@ -9,7 +9,7 @@ from typing import Any
 
 from hwgrader import formulas
 from hwgrader.handout import FUNCTIONS, Function
-from hwgrader.mistake import NOT_IMPLEMENTED, Mistake, show, show_call
+from hwgrader.mistake import NOT_IMPLEMENTED, Mistake, show
 from hwgrader.sandbox.client import Crashed, OutOfTime, Sandbox
 
 # CPU seconds. A correct call needs about a hundredth of a second.
@@ -115,7 +115,7 @@ class Student:
                 return self._ask(action, self._call_seconds, details, submitted.answer)
             except OverLimit as mistake:
                 self._over_limit[key] = mistake
-        raise OverLimit(self._over_limit[key].sentence, self._over_limit[key].detail)
+        raise OverLimit(self._over_limit[key].sentence, self._over_limit[key].evidence)
 
     def _load(self, file: str) -> None:
         if self._loaded == file:
@@ -190,8 +190,8 @@ class Submitted:
     def wrong(self, sentence: str, expected: Any, got: Any) -> Mistake:
         """Describe a mistake in the latest call. Strings are shown as they are."""
         expected, got = (v if isinstance(v, str) else show(v) for v in (expected, got))
-        call = show_call(self.handout.parameters, self._args)
-        return Mistake(sentence, f"{call}\nexpected  {expected}\ngot       {got}")
+        inputs = dict(zip(self.handout.parameters, self._args))
+        return Mistake(sentence, f"expected  {expected}\ngot       {got}", inputs)
 
     def answer(self, question: list[Any]) -> tuple[str, Any]:
         """Play the part of a function that the student's code has called."""
@@ -212,5 +212,5 @@ class Submitted:
         try:
             return self._student.request(self, action, self.name, args, self.stand_ins, *more)
         except Mistake as mistake:
-            mistake.detail = f"{show_call(self.handout.parameters, args)}\n{mistake.detail}".strip()
+            mistake.inputs = dict(zip(self.handout.parameters, args))
             raise

@@ -12,7 +12,6 @@ from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from hwgrader.result import Result
-from hwgrader.runner import grade_each
 
 
 def available_cores() -> int:
@@ -32,6 +31,8 @@ def _serve(connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, leave)
     with contextlib.suppress(KeyboardInterrupt, EOFError, ConnectionError):
+        from hwgrader.runner import grade_each  # pytest is slow to import, and only needed here
+
         grade_each(submissions(), connection.send)
 
 

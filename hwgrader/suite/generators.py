@@ -21,8 +21,12 @@ from hwgrader.suite.compare import match, numbers, parts
 
 TRUE_WEIGHTS = np.array([1.0, 2.0, 3.0, 4.0])
 NOT_THE_RULE = "without noise, y should follow 1 + 2*x1 + 3*x2 + 4*x1*x2"
-_Z = np.linspace(-8, 8, 1601)
-_NORMAL_CDF = np.array([0.5 * math.erfc(-z / math.sqrt(2)) for z in _Z])
+_PHI = np.array([math.erfc(-z / math.sqrt(2)) / 2 for z in np.linspace(-8, 8, 16001)])
+
+
+def _phi(z: Array) -> Array:
+    """The normal distribution function, from a table in steps of 0.001."""
+    return _PHI.take((1000 * z.clip(-8, 8) + 8000.5).astype(int), mode="clip")
 
 
 def draw(
@@ -122,7 +126,7 @@ def noise(submitted: Submitted) -> None:
             raise submitted.wrong(sentence, noise_std, z.std() * noise_std)
         if not abs(z.mean()) < 6 / n**0.5:
             raise submitted.wrong("the noise's mean is not 0", 0, z.mean() * noise_std)
-        u = np.interp(z, _Z, _NORMAL_CDF)
+        u = _phi(z)
         if not _is_uniform(u):
             raise submitted.wrong("the noise is not Gaussian", "a bell curve", z * noise_std)
         for x in (x1, x2):
@@ -189,7 +193,7 @@ def label_noise(submitted: Submitted) -> None:
     for noise_std, threshold, n in ((3.0, 8.0, 10_000), (0.25, 6.0, 4000)):
         x1, x2, y = draw(submitted, n, noise_std, threshold)
         z = (formulas.score(x1, x2, TRUE_WEIGHTS) - threshold) / noise_std
-        p = np.interp(z, _Z, _NORMAL_CDF)
+        p = _phi(z)
         flipped, chance = y != (z >= 0), np.minimum(p, 1 - p)
         bands = [z < 0, z >= 0, np.abs(z) < 1, np.abs(z) >= 1, np.abs(z) >= 1.75]
         for band in bands:
