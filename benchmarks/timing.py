@@ -6,11 +6,15 @@ import time
 from collections.abc import Callable
 
 
-def best_times(*rivals: Callable[[], object], rounds: int = 5) -> list[float]:
-    """Return each rival's shortest time in seconds, over rounds in which they take turns."""
+def best_times(*rivals: Callable[[], object], rounds: int = 5, rest: float = 0) -> list[float]:
+    """Return each rival's shortest time in seconds, over rounds in which they take turns.
+
+    A rest before each turn lets the last rival's idle threads stop spinning on the other cores.
+    """
     best = [float("inf")] * len(rivals)
     for _ in range(rounds):
         for i, rival in enumerate(rivals):
+            time.sleep(rest)
             start = time.perf_counter()
             rival()
             best[i] = min(best[i], time.perf_counter() - start)

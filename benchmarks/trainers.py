@@ -75,7 +75,9 @@ def compare(trainer: Callable[..., Any], terms: Any, X: Any, y: Any, epochs: int
     for answer in answers[1:]:
         np.testing.assert_allclose(answers[0], answer, rtol=1e-9)
     rounds = int(np.clip(1e8 / (len(X) * epochs), 2, 25))
-    ours, plain, jitted, tuned = times = best_times(*rivals, rounds=rounds)
+    ours, plain, jitted, tuned = times = best_times(
+        *rivals, rounds=rounds, rest=0.15 * (len(X) >= 100_000)
+    )
     print(
         f"{trainer.__name__:12}{len(X):>10,}{epochs:>7}",
         *(f"{1000 * seconds:9.2f}" for seconds in times),
