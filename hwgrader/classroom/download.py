@@ -34,41 +34,57 @@ def _tops(entries: list[Entry]) -> dict[str, Entry]:
     return {e.parts[0]: e if len(e.parts) == 1 else Entry(e.parts[:1]) for e in entries}
 
 
-def _recognise(entries: list[Entry]) -> tuple[str, Labels]:
+@dataclass
+class _Level:
+    """One folder of a download, read as if it were the class."""
+
+    entries: list[Entry]
+    system: str
+    labels: Labels
+    beside: list[str]  # what lay beside the folders that enclose it
+
+    @property
+    def has_loose_work(self) -> bool:
+        return any(e.path.lower().endswith(".py") and not e.parts[1:] for e in self.entries)
+
+    @property
+    def has_work_in_folders(self) -> bool:
+        return any(e.path.lower().endswith((".py", ".zip")) and e.parts[1:] for e in self.entries)
+
+
+def _recognise(entries: list[Entry], beside: list[str]) -> _Level:
     """Find the system that explains the most top-level entries."""
     tops = _tops(entries)
     readings = [(system, read(tops)) for system, read in SYSTEMS.items()]
     system, labels = max(readings, key=lambda reading: len(reading[1]))
     plain = folders(tops)
-    return (system, labels) if labels and len(labels) >= len(plain) else (NO_SYSTEM, plain)
+    if labels and len(labels) >= len(plain):
+        return _Level(entries, system, labels, beside)
+    return _Level(entries, NO_SYSTEM, plain, beside)
 
 
-def _holds_work(entries: list[Entry], nested: bool) -> bool:
-    """Whether a Python file lies at the top level or, if `nested`, a Python file or zip below."""
-    if nested:
-        return any(e.path.lower().endswith((".py", ".zip")) and e.parts[1:] for e in entries)
-    return any(e.path.lower().endswith(".py") and not e.parts[1:] for e in entries)
-
-
-def _unwrap(entries: list[Entry]) -> tuple[list[Entry], list[str]]:
-    """Step into an enclosing folder. Return its entries, and the files that lay beside it."""
-    levels: list[tuple[list[Entry], list[str]]] = [(entries, [])]
+def _find_class(entries: list[Entry]) -> _Level:
+    """Step into enclosing folders until the students are at the top."""
+    levels = [_recognise(entries, [])]
     while True:
-        entries, beside = levels[-1]
-        system, labels = _recognise(entries)
-        if system != NO_SYSTEM:
-            return levels[-1]
-        if levels[1:] and _holds_work(entries, nested=False) and not _holds_work(entries, True):
+        level = levels[-1]
+        if level.system != NO_SYSTEM:
+            return level
+        if levels[1:] and level.has_loose_work and not level.has_work_in_folders:
             break
-        if len(labels) > 1:
-            return levels[-1]
-        inside = [replace(e, parts=e.parts[1:]) for e in entries if e.parts[0] in labels]
-        inside = [entry for entry in inside if entry.parts]
+        if len(level.labels) > 1:
+            return level
+        inside = [
+            replace(e, parts=e.parts[1:])
+            for e in level.entries
+            if e.parts[0] in level.labels and e.parts[1:]
+        ]
         if not inside:
             break
-        levels.append((inside, beside + [e.path for e in entries if e.parts[0] not in labels]))
+        beside = [e.path for e in level.entries if e.parts[0] not in level.labels]
+        levels.append(_recognise(inside, level.beside + beside))
     # A class of one. The outer folder is the student's, unless the work lies a level deeper.
-    return levels[1] if len(levels) > 2 and not _holds_work(levels[1][0], False) else levels[0]
+    return levels[1] if len(levels) > 2 and not levels[1].has_loose_work else levels[0]
 
 
 def _is_a_download(submission: Submission) -> bool:
@@ -78,11 +94,11 @@ def _is_a_download(submission: Submission) -> bool:
 
 
 def _sort_out(entries: list[Entry], path: Path) -> Download:
-    entries, strays = _unwrap(entries)
-    system, labels = _recognise(entries)
-    strays += [top for top in _tops(entries) if top not in labels]
+    level = _find_class(entries)
+    system, labels = level.system, level.labels
+    strays = level.beside + [top for top in _tops(level.entries) if top not in labels]
     sent: dict[str, list[tuple[Label, Entry]]] = defaultdict(list)
-    for entry in entries:
+    for entry in level.entries:
         if label := labels.get(entry.parts[0]):
             parts = (label.file or entry.parts[0], *entry.parts[1:])
             entry = replace(entry, parts=parts, when=label.when, late=label.late)

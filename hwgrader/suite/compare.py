@@ -12,12 +12,16 @@ from hwgrader.formulas import Array
 from hwgrader.student import Submitted
 from hwgrader.suite import likely
 
+# Feedback merges equal sentences, so every check that meets these faults must use the same words.
+NO_RETURN = "it returns None: a return statement is missing"
+NOT_FINITE = "the result holds NaN or inf"
+
 
 def numbers(submitted: Submitted, got: Any, want: Any) -> Array:
     """Read `got` in the shape of `want`. A list or a column passes here: form has its own test."""
     shape = np.shape(want)
     if got is None:
-        raise submitted.wrong("it returns None: a return statement is missing", want, got)
+        raise submitted.wrong(NO_RETURN, want, got)
     try:
         array = np.asarray(got)
     except ValueError:  # ragged
@@ -58,7 +62,7 @@ def match(
     if close(got[only], want[only], tolerance):
         return
     if not np.isfinite(got).all():
-        raise submitted.wrong("the result holds NaN or inf", want, got)
+        raise submitted.wrong(NOT_FINITE, want, got)
     for sentence, wrong in mistakes().items():
         results = wrong if isinstance(wrong, list) else [wrong]
         if any(np.isfinite(result).all() and close(got, result, tolerance) for result in results):

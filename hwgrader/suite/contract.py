@@ -12,7 +12,7 @@ from hwgrader.handout import Function
 from hwgrader.mistake import Mistake, show
 from hwgrader.student import Raised, Submitted
 from hwgrader.suite import fits
-from hwgrader.suite.compare import parts
+from hwgrader.suite.compare import NO_RETURN, parts
 
 # Two values for each parameter, of equal shapes.
 _SAMPLES: dict[str, tuple[Any, Any]] = {
@@ -43,7 +43,7 @@ def _attempted(submitted: Submitted) -> None:
     second = submitted.once("second sample", *_arguments(submitted.handout, 1))
     first = submitted.once("first sample", *args)
     if first is None:
-        raise submitted.wrong("it returns None: a return statement is missing", "a result", None)
+        raise submitted.wrong(NO_RETURN, "a result", None)
     if _content(first) in map(_content, [second, *args]):
         raise Mistake("it is a stub: it returns a constant, or one of its inputs")
     if submitted.name in formulas.BY_NAME and _content(submitted(*args)) != _content(first):

@@ -17,7 +17,7 @@ from hwgrader import formulas
 from hwgrader.formulas import Array
 from hwgrader.student import Submitted
 from hwgrader.suite import likely
-from hwgrader.suite.compare import match, numbers, parts
+from hwgrader.suite.compare import NOT_FINITE, match, numbers, parts
 
 TRUE_WEIGHTS = np.array([1.0, 2.0, 3.0, 4.0])
 NOT_THE_RULE = "without noise, y should follow 1 + 2*x1 + 3*x2 + 4*x1*x2"
@@ -43,7 +43,7 @@ def draw(
     arrays = parts(submitted, result, "x1_N", "x2_N", "y_N")
     arrays = [numbers(submitted, array, np.zeros(n)) for array in arrays]
     if not all(np.isfinite(array).all() for array in arrays):
-        raise submitted.wrong("the result holds NaN or inf", "finite numbers", result)
+        raise submitted.wrong(NOT_FINITE, "finite numbers", result)
     return arrays
 
 
