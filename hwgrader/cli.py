@@ -12,13 +12,13 @@ from pathlib import Path
 from hwgrader import gradescope
 from hwgrader.classroom.batch import grade_class
 from hwgrader.classroom.pool import available_cores
-from hwgrader.entries import InputError
+from hwgrader.errors import InputError
 from hwgrader.example import example_class
 from hwgrader.feedback import feedback, verdict
+from hwgrader.intake.submission import find_submission
 from hwgrader.output import printable, write_whole
 from hwgrader.result import Result
 from hwgrader.starter import write_starter
-from hwgrader.submission import find_submission
 
 
 def _check(args: argparse.Namespace) -> int:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from textwrap import indent
 
 from hwgrader.handout import FILES, FUNCTIONS
+from hwgrader.intake.submission import Submission
 from hwgrader.output import printable
 from hwgrader.result import Result
-from hwgrader.submission import Submission
 
 
 def feedback(submission: Submission, result: Result) -> str:

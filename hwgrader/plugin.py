@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pytest
 
-from hwgrader.entries import InputError
+from hwgrader.errors import InputError
 from hwgrader.handout import FUNCTIONS
+from hwgrader.intake.submission import find_submission
 from hwgrader.mistake import Mistake
 from hwgrader.sandbox.client import Sandbox
 from hwgrader.student import Student, Submitted
-from hwgrader.submission import find_submission
 
 _STUDENT = pytest.StashKey[Student]()
 GRADES = pytest.StashKey[tuple[str, float]]()

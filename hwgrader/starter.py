@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from pathlib import Path
 
-from hwgrader.entries import InputError
+from hwgrader.errors import InputError
 from hwgrader.handout import FILES, FUNCTIONS
 from hwgrader.output import write_whole
 

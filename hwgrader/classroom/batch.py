@@ -10,12 +10,12 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from hwgrader.classroom.download import read_download
 from hwgrader.classroom.gradebook import Row, gradebook_csv, make_row
 from hwgrader.classroom.pool import grade_in_parallel
 from hwgrader.classroom.summary import summary_html
-from hwgrader.entries import InputError
+from hwgrader.errors import InputError
 from hwgrader.feedback import feedback
+from hwgrader.intake.download import read_download
 from hwgrader.output import printable, write_whole
 
 GRADEBOOK, SUMMARY, FEEDBACK = "gradebook.csv", "summary.html", "feedback"

@@ -6,8 +6,8 @@ import csv
 import io
 from dataclasses import dataclass
 
-from hwgrader.classroom.download import Member
 from hwgrader.handout import FUNCTIONS
+from hwgrader.intake.download import Member
 from hwgrader.output import printable
 from hwgrader.result import Result
 

@@ -7,9 +7,9 @@ import statistics
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from hwgrader.classroom.download import Download
 from hwgrader.classroom.gradebook import Row
 from hwgrader.handout import FUNCTIONS
+from hwgrader.intake.download import Download
 from hwgrader.mistake import NOT_IMPLEMENTED
 from hwgrader.output import printable
 

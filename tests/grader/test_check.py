@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-from hwgrader.entries import InputError
+from hwgrader.errors import InputError
 from hwgrader.handout import FUNCTIONS, LINEAR, LOGISTIC
+from hwgrader.intake.submission import find_submission
 from hwgrader.runner import SUITE, grade, grade_each
-from hwgrader.submission import find_submission
 from tests.grader.archives import zipped
 from tests.grader.corpus import GRAD1, MSE, PREDICT, edited, first
 
@@ -191,6 +191,6 @@ def test_a_link_to_the_solution_is_not_followed(folder_of):
 
 
 def test_too_many_entries_are_refused(folder_of, monkeypatch):
-    monkeypatch.setattr("hwgrader.entries.MAX_ENTRIES", 2)
+    monkeypatch.setattr("hwgrader.intake.entries.MAX_ENTRIES", 2)
     with pytest.raises(InputError, match="more than 2 entries"):
         find_submission([folder_of(dict.fromkeys("abc", b""))])

@@ -13,15 +13,15 @@ from pathlib import Path
 import pytest
 
 from hwgrader.classroom.batch import feedback_names
-from hwgrader.classroom.download import Download, Member
 from hwgrader.classroom.gradebook import gradebook_csv, make_row
 from hwgrader.classroom.pool import grade_in_parallel
 from hwgrader.classroom.summary import summary_html
 from hwgrader.example import SLIPS
 from hwgrader.handout import FUNCTIONS, LINEAR
+from hwgrader.intake.download import Download, Member
+from hwgrader.intake.submission import Submission
 from hwgrader.result import Result
 from hwgrader.starter import read_own
-from hwgrader.submission import Submission
 from tests.grader.archives import zipped
 from tests.grader.corpus import GRAD1, MSE, edited, first
 

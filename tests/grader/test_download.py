@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from hwgrader.classroom.download import read_download
-from hwgrader.entries import InputError
+from hwgrader.errors import InputError
 from hwgrader.handout import LINEAR, LOGISTIC
+from hwgrader.intake.download import read_download
 from tests.grader.archives import zipped
 
 EARLY, LATER = "attempt_2027-02-03-21-15-00", "attempt_2027-02-04-09-00-00"

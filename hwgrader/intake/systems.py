@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from hwgrader.entries import Entry
+from hwgrader.intake.entries import Entry
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+from hwgrader.errors import InputError
+
 MAX_ENTRIES = 200_000
 MAX_FOLDER_DEPTH = 30
 # Left by editors, tools and operating systems; never anybody's work.
@@ -22,10 +24,6 @@ _LITTER = frozenset(
     | {".git", ".ipynb_checkpoints", ".pixi", ".venv", ".idea", ".vscode", ".pytest_cache"}
 )
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
-
-
-class InputError(Exception):
-    """A path, folder or archive that cannot be used. The message names the cause."""
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hwgrader.classroom.systems import SYSTEMS, Label, Labels, folders
-from hwgrader.entries import Entry, InputError, list_folder, list_zip
-from hwgrader.submission import Submission, choose_files
+from hwgrader.errors import InputError
+from hwgrader.intake.entries import Entry, list_folder, list_zip
+from hwgrader.intake.submission import Submission, choose_files
+from hwgrader.intake.systems import SYSTEMS, Label, Labels, folders
 
 MAX_STUDENTS = 20_000
 MAX_CLASS_BYTES = 2**30  # of the source files chosen for grading

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from hwgrader.entries import Entry, InputError, file_entry, list_folder, list_zip
+from hwgrader.errors import InputError
 from hwgrader.handout import FILES
+from hwgrader.intake.entries import Entry, file_entry, list_folder, list_zip
 
 MAX_SOURCE_BYTES = 2**20
 MAX_UNPACKED_BYTES = 200 * 2**20  # all that is read for one student

@@ -1,0 +1,1 @@
+"""Assignment folders: reading them, and what is made from them."""

@@ -1,0 +1,174 @@
+"""Read an assignment's folder. docs/assignments.md describes every setting."""
+
+from __future__ import annotations
+
+import ast
+import hashlib
+import math
+import sys
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from hwgrader.errors import InputError
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib  # pytest brings it
+
+SETTINGS = "assignment.toml"
+BUILT_IN = Path(__file__).parents[1] / "suite"
+
+
+@dataclass(frozen=True)
+class Limits:
+    call_seconds: float = 2  # of CPU time
+    import_seconds: float = 3
+    memory_mb: float = 512
+
+
+@dataclass(frozen=True)
+class Assignment:
+    folder: Path
+    title: str
+    solution: dict[str, Path]  # by the name under which a student hands the file in
+    reference: dict[str, Path]  # the source of expected values: the solution, unless one is named
+    handout: dict[str, Path] = field(default_factory=dict)
+    data: dict[str, Path] = field(default_factory=dict)  # handed out, and put beside graded code
+    packages: tuple[str, ...] = ()  # allowed, beside NumPy and the standard library
+    limits: Limits = Limits()
+    slip_cost: float | None = None  # None: a fiftieth of the tests' points
+    near_miss_share: float = 0.5
+    written: dict[str, float] = field(default_factory=dict)  # the points that a person gives
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return tuple(self.solution)
+
+    @cached_property
+    def sources(self) -> dict[str, bytes]:
+        """The reference: a submission that is known to be right."""
+        return read_all(self.reference)
+
+    @cached_property
+    def defines(self) -> dict[str, tuple[str, ...]]:
+        """The public functions and classes of each file, by which it is known under any name."""
+        found = {}
+        for file, source in self.sources.items():
+            try:
+                body = ast.parse(source).body
+            except (SyntaxError, ValueError) as error:
+                raise InputError(f"{self.reference[file]} is not valid Python: {error}") from None
+            nodes = [node for node in body if isinstance(node, (ast.FunctionDef, ast.ClassDef))]
+            found[file] = tuple(node.name for node in nodes if not node.name.startswith("_"))
+        return found
+
+    @property
+    def contents(self) -> dict[str, Path]:
+        """The folder's own files, by relative path."""
+        inside = {path.relative_to(self.folder): path for path in sorted(self.folder.rglob("*"))}
+        return {
+            relative.as_posix(): path
+            for relative, path in inside.items()
+            if path.is_file() and not any(p[0] == "." or p == "__pycache__" for p in relative.parts)
+        }
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of all in the assignment that can change a mark."""
+        code = {n: path for n, path in self.contents.items() if n.endswith((".py", ".toml"))}
+        digest = hashlib.sha256()
+        for name, content in read_all(code | self.reference | self.data).items():
+            digest.update(f"{name} {len(content)} ".encode() + content)
+        return digest.hexdigest()
+
+
+def read_all(paths: dict[str, Path]) -> dict[str, bytes]:
+    try:
+        return {name: path.read_bytes() for name, path in paths.items()}
+    except OSError as error:
+        raise InputError(f"{error.filename} cannot be read: {error.strerror}") from None
+
+
+def load(name_or_folder: str | Path = "hw2") -> Assignment:
+    """Read a built-in assignment, or the one in a folder."""
+    built_in = sorted(path.parent.name for path in BUILT_IN.glob(f"*/{SETTINGS}"))
+    folder = BUILT_IN / name_or_folder if name_or_folder in built_in else Path(name_or_folder)
+    path = folder / SETTINGS
+    if not path.is_file():
+        names = ", ".join(built_in)
+        raise InputError(f"{folder} is not an assignment: give {names} or a folder with {SETTINGS}")
+    try:
+        return _assignment(folder.resolve(), tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+_KINDS = {
+    "title": str,
+    **dict.fromkeys(["files", "reference", "handout", "data", "packages"], list),
+    **dict.fromkeys(["slip_cost", "near_miss_share"], float),
+    **dict.fromkeys(["limits", "written"], dict),
+}
+
+
+def _check(settings: dict[str, Any], kinds: dict[str, Any]) -> None:
+    for key, value in settings.items():
+        kind = kinds.get(key)
+        if kind is None:
+            raise ValueError(f"{key} is not a setting: there are {', '.join(kinds)}")
+        if kind is float:
+            if type(value) not in (int, float) or not 0 <= value < math.inf:
+                raise ValueError(f"{key} must be a number, at least 0, got {value!r}")
+        elif type(value) is not kind or (kind is list and {*map(type, value)} - {str}):
+            wanted = {str: "text in quotes", list: "a list of names", dict: "a table"}[kind]
+            raise ValueError(f"{key} must be {wanted}, got {value!r}")
+
+
+def _assignment(folder: Path, settings: dict[str, Any]) -> Assignment:
+    _check(settings, _KINDS)
+    limits, written = settings.get("limits", {}), settings.get("written", {})
+    _check(limits, dict.fromkeys(vars(Limits()), float))
+    _check(written, dict.fromkeys(written, float))
+    if not (settings.get("title") and settings.get("files")):
+        raise ValueError("title and files must be given")
+    if not all(limits.values()):
+        raise ValueError("a limit must be above 0")
+    if settings.get("near_miss_share", 0) > 1:
+        raise ValueError("near_miss_share must be between 0 and 1")
+
+    def paths(key: str) -> dict[str, Path]:
+        found = {Path(name).name: (folder / name).resolve() for name in settings.get(key, [])}
+        if len(found) < len(settings.get(key, [])):
+            raise ValueError(f"two of {key} have the same name")
+        return found
+
+    solution = paths("files")
+    reference = paths("reference") or solution
+    if not all(name.endswith(".py") for name in solution):
+        raise ValueError("files must be Python files")
+    if reference.keys() != solution.keys():
+        raise ValueError("reference must have the same file names as files")
+    return Assignment(
+        folder,
+        settings["title"],
+        solution,
+        {name: reference[name] for name in solution},
+        paths("handout"),
+        {Path(name).as_posix(): folder / name for name in _inside(settings.get("data", []))},
+        tuple(settings.get("packages", ())),
+        Limits(**limits),
+        settings.get("slip_cost"),
+        settings.get("near_miss_share", Assignment.near_miss_share),
+        written,
+    )
+
+
+def _inside(names: list[str]) -> list[str]:
+    """Data keeps its relative path, since that is how code opens it."""
+    for name in names:
+        if Path(name).anchor or ".." in Path(name).parts:
+            raise ValueError(f"data must lie inside the assignment's folder, got {name}")
+    return names
