@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from hwgrader.assignment.folder import Assignment
 from hwgrader.errors import InputError
 from hwgrader.intake.entries import Entry, list_folder, list_zip
-from hwgrader.intake.submission import Submission, choose_files
-from hwgrader.intake.systems import SYSTEMS, Label, Labels, folders
+from hwgrader.intake.systems import SYSTEMS, Labels, folders
 
 MAX_STUDENTS = 20_000
-MAX_CLASS_BYTES = 2**30  # of the source files chosen for grading
 NO_SYSTEM = "a folder for each student"
 
 
@@ -20,7 +20,7 @@ NO_SYSTEM = "a folder for each student"
 class Member:
     student: str
     name: str
-    submission: Submission
+    entries: list[Entry]
 
 
 @dataclass
@@ -88,55 +88,35 @@ def _find_class(entries: list[Entry]) -> _Level:
     return levels[1] if len(levels) > 2 and not levels[1].has_loose_work else levels[0]
 
 
-def _is_a_download(submission: Submission) -> bool:
-    """Whether what looked like one student's folder holds a course system's files for several."""
-    tops = {part: Entry((part,), bytes) for path in submission.candidates for part in path[1:]}
-    return any(len({x.student for x in read(tops).values()}) > 1 for read in SYSTEMS.values())
-
-
 def _sort_out(entries: list[Entry], path: Path) -> Download:
     level = _find_class(entries)
     system, labels = level.system, level.labels
     strays = level.beside + [top for top in _tops(level.entries) if top not in labels]
-    sent: dict[str, list[tuple[Label, Entry]]] = defaultdict(list)
+    members: dict[str, Member] = {}
     for entry in level.entries:
-        if label := labels.get(entry.parts[0]):
-            parts = (label.file or entry.parts[0], *entry.parts[1:])
-            entry = replace(entry, parts=parts, when=label.when, late=label.late)
-            sent[label.student].append((label, entry))
-    if not sent:
+        if label := labels.get(top := entry.parts[0]):
+            member = members.setdefault(label.student, Member(label.student, "", []))
+            member.name = max(member.name, label.name)
+            parts = (label.file or top, *entry.parts[1:])
+            entry = replace(entry, parts=parts, when=label.when, late=label.late, time=label.time)
+            member.entries.append(replace(entry, origin=top, doubt=label.doubt))
+    if not members:
         raise InputError(
             f"{path} holds no students: expected a download from {', '.join(SYSTEMS)}, or "
             f"{NO_SYSTEM}. For a single submission, use `hwgrader check`"
         )
-    if len(sent) > MAX_STUDENTS:
+    if len(members) > MAX_STUDENTS:
         raise InputError(f"{path} holds more than {MAX_STUDENTS:,} students")
-
-    members, nested, size = [], [], 0
-    for student, items in sorted(sent.items()):
-        submission = choose_files([entry for _, entry in items])
-        if system == NO_SYSTEM and _is_a_download(submission):
-            nested.append(student)
-            submission = Submission()
-            submission.doubt("not graded: this is a whole download, to be graded by itself")
-        if system == NO_SYSTEM and len(sent) == 1:
-            submission.doubt("check the id: in a class of one, it is a guess among the folders")
-        for doubt in sorted({label.doubt for label, _ in items if label.doubt})[:1]:
-            submission.doubt(doubt)
-        members.append(Member(student, max(label.name for label, _ in items), submission))
-        size += sum(map(len, submission.sources.values()))
-        if size > MAX_CLASS_BYTES:
-            raise InputError(f"{path} holds more than {MAX_CLASS_BYTES >> 30} GB of submissions")
-    if len(nested) == len(members):
-        raise InputError(f"{path} holds whole downloads, such as {nested[0]}: grade each by itself")
-    return Download(system, members, sorted(strays))
+    return Download(system, [members[student] for student in sorted(members)], sorted(strays))
 
 
-def read_download(path: Path) -> Download:
-    """Read every student's files, so that a damaged download is refused before any grading."""
+@contextmanager
+def open_download(path: Path, assignment: Assignment) -> Iterator[Download]:
+    """Sort a download into students. Their entries can be read until the block ends."""
     if path.is_dir():
-        return _sort_out(list_folder(path), path)
-    if not path.is_file():
+        yield _sort_out(list_folder(path), path)
+    elif path.is_file():
+        with path.open("rb") as stream:
+            yield _sort_out(list_zip(stream, str(path)), path)
+    else:
         raise InputError(f"{path} is not a zip or a folder")
-    with path.open("rb") as stream:
-        return _sort_out(list_zip(stream, str(path)), path)

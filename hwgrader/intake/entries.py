@@ -10,6 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -28,14 +29,17 @@ _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, 
 
 @dataclass(frozen=True)
 class Entry:
-    """A file, or with `read` None a folder. A course system adds `when` and `late`."""
+    """A file, or with `read` None a folder. A download adds the fields from `when` on."""
 
     parts: tuple[str, ...]
     read: Callable[[], bytes] | None = None
     size: int = 0
     refused: str = ""  # why it will not be read
-    when: tuple[int, ...] = ()
+    when: tuple[int, ...] = ()  # sorts one student's files, oldest first
     late: bool = False
+    time: datetime | None = None
+    origin: str = ""  # the top-level name in the download
+    doubt: str = ""  # why it may be somebody else's
 
     @property
     def path(self) -> str:

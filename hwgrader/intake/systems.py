@@ -11,6 +11,7 @@ import statistics
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from hwgrader.intake.entries import Entry
 
@@ -23,6 +24,14 @@ class Label:
     when: tuple[int, ...] = ()  # sorts a student's attempts
     late: bool = False
     doubt: str = ""
+
+    @property
+    def time(self) -> datetime | None:
+        try:
+            year, month, day, hour, minute, second = self.when
+            return datetime(year, month, day, hour, minute, second)
+        except ValueError:  # `when` is no time
+            return None
 
 
 Tops = Mapping[str, Entry]
@@ -132,7 +141,7 @@ def brightspace(tops: Tops) -> Labels:
         if not (time := _TIME.match(text)) or time[1] not in _MONTHS:
             return ()
         hour = int(time[4]) % 12 + 12 * (time[6] == "P")
-        return int(time[3]), _MONTHS.index(time[1]), int(time[2]), hour, int(time[5])
+        return int(time[3]), _MONTHS.index(time[1]) // 3 + 1, int(time[2]), hour, int(time[5]), 0
 
     return {t: Label(m[1], m[2], when=when(m[3])) for t in tops if (m := _BRIGHTSPACE.fullmatch(t))}
 
