@@ -11,31 +11,28 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy
 
-from hwgrader.sandbox import wire
+from hwgrader.errors import GraderFault
+from hwgrader.sandbox import frames, landlock
 from hwgrader.sandbox.watchdog import Watchdog
 
 _BOOT = """
 import json, sys
-mode, paths, hidden = json.loads(sys.argv[1])
+mode, paths, hidden, memory_mb = json.loads(sys.argv[1])
 stdlib = sys.path[:]
 sys.path += paths
 from hwgrader.sandbox.server import main
-main(mode, stdlib, hidden)
+main(mode, stdlib, hidden, memory_mb)
 """
 # Needed to load Python and NumPy. The server clears its environment before any student code runs.
 _LOADER_VARIABLES = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "SYSTEMROOT")
 _ONE_THREAD = ("MKL_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 WALL_PER_CPU_SECOND = 3
-
-
-class SandboxError(Exception):
-    """No worker could be started: the grader's fault, never a student's."""
 
 
 class OutOfTime(Exception):
@@ -55,7 +52,9 @@ def start_method() -> str:
 class Sandbox:
     """Runs student files one after another, each in a new worker with a new scratch folder."""
 
-    def __init__(self) -> None:
+    def __init__(self, packages: Sequence[str] = (), memory_mb: int = 512) -> None:
+        self._packages, self._memory_mb = packages, memory_mb
+        self.confinement = "an audit hook" + " and Landlock" * bool(landlock.version())
         self._mode = start_method()
         self._watchdog = Watchdog()
         self._server: subprocess.Popen[bytes] | None = None
@@ -68,16 +67,18 @@ class Sandbox:
         self._interrupt: Callable[[], None]
         self._pid = 0
 
-    def start(self, name: str, source: bytes) -> str:
-        """Replace the worker with a new one, and return the path of its copy of `source`."""
+    def start(self, files: Mapping[str, bytes]) -> None:
+        """Replace the worker with a new one, whose working folder holds `files`."""
         self.stop()
         if self._server is None:
             self._start_server()
         server = self._server
         assert server and server.stderr
         keep = self._worker_resources.enter_context
-        path = Path(keep(tempfile.TemporaryDirectory(dir=self._root)), name)
-        path.write_bytes(source)
+        scratch = keep(tempfile.TemporaryDirectory(dir=self._root))
+        for name, content in files.items():
+            Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(scratch, name).write_bytes(content)
         try:
             if self._mode == "fork":
                 ours, theirs = socket.socketpair()
@@ -91,34 +92,42 @@ class Sandbox:
                 assert server.stdin and server.stdout
                 self._pid, self._interrupt = server.pid, self._kill_server
                 self._reader, self._writer = server.stdout, server.stdin
-            wire.receive(self._reader)
-        except (OSError, wire.WireError) as error:
+            frames.send(self._writer, os.fsencode(scratch))
+            frames.receive(self._reader)
+        except OSError as error:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 server.wait(1)  # it may be in the middle of saying why
             self._kill_server()
             cause = server.stderr.read().decode(errors="replace").strip() or error
             self._stop_server()
-            raise SandboxError(f"the worker did not start: {cause}") from None
-        return str(path)
+            raise GraderFault(f"the worker did not start: {cause}") from None
 
     def request(
-        self, action: str, seconds: float, *details: Any, answer: Callable[..., tuple[str, Any]]
-    ) -> list[Any]:
-        """Return the worker's reply, having passed its questions to `answer`.
+        self, message: bytes, seconds: float, answer: Callable[[bytes], bytes | None]
+    ) -> None:
+        """Send `message`, then `answer`'s reply to each of the worker's, until that is None.
 
-        `seconds` is CPU time. After OutOfTime or Crashed the worker is gone.
+        `seconds` is CPU time. After any exception the worker is gone.
         """
         self._watchdog.arm(self._pid, WALL_PER_CPU_SECOND * seconds, self._interrupt)
+        reply: bytes | None = message
         try:
-            wire.send(self._writer, action, seconds, *details)
-            while (reply := wire.receive(self._reader))[0] == "ask":
-                wire.send(self._writer, *answer(reply[1:]))
-        except (OSError, OverflowError, wire.WireError):
-            reply = []
+            with contextlib.suppress(OSError):
+                frames.send(self._writer, str(seconds).encode())
+            while reply is not None:
+                try:
+                    frames.send(self._writer, reply)
+                    received = frames.receive(self._reader)
+                except OSError:
+                    break
+                reply = answer(received)
+        except BaseException:
+            self.stop()
+            raise
         finally:
             interrupted = self._watchdog.disarm()
-        if reply and not interrupted:
-            return reply
+        if reply is None and not interrupted:
+            return
         code = self.stop()
         if interrupted or -code == getattr(signal, "SIGPROF", None):
             raise OutOfTime
@@ -145,7 +154,9 @@ class Sandbox:
         keep = self._server_resources.enter_context
         self._root = keep(tempfile.TemporaryDirectory(prefix="hwgrader-"))
         paths = [str(Path(numpy.__file__).parents[1]), str(Path(__file__).parents[2])]
-        settings = json.dumps([self._mode, paths[::-1], [*paths, *site.getsitepackages()]])
+        settings = json.dumps(
+            [self._mode, paths[::-1], [*paths, *site.getsitepackages()], self._memory_mb]
+        )
         wanted = (*_LOADER_VARIABLES, "PATH") if sys.platform == "win32" else _LOADER_VARIABLES
         environment = {name: os.environ[name] for name in wanted if name in os.environ}
         with contextlib.ExitStack() as handed_over:

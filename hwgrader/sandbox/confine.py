@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any, NoReturn
 
-MEMORY_BYTES = 512 * 2**20
 OUTPUT_BYTES = 10 * 2**20
 PACKAGE_FOLDERS = frozenset({"site-packages", "dist-packages"})
 
@@ -74,7 +73,7 @@ class _Inert(ModuleType):
         return lambda *args, **kwargs: None
 
 
-def limit_resources() -> None:
+def limit_resources(memory_mb: int) -> None:
     """Cap memory and the size of files, where the system can."""
     if sys.platform == "win32":
         return
@@ -84,7 +83,7 @@ def limit_resources() -> None:
     if sys.platform == "linux":
         with open("/proc/self/statm", "rb") as statm:
             in_use = int(statm.read().split()[0]) * resource.getpagesize()
-        limits[resource.RLIMIT_AS] = in_use + MEMORY_BYTES
+        limits[resource.RLIMIT_AS] = in_use + memory_mb * 2**20
     for kind, limit in limits.items():
         with contextlib.suppress(ValueError):  # the limit in force is lower still
             resource.setrlimit(kind, (limit, limit))

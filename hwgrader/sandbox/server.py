@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import io
 import os
 import signal
 import site
@@ -20,21 +21,22 @@ import numpy.linalg
 import numpy.random
 import numpy.typing
 
-from hwgrader.sandbox import confine, landlock
-from hwgrader.sandbox.worker import Worker
+from hwgrader.sandbox import confine, frames, landlock
+from hwgrader.sandbox.channel import Channel
+from hwgrader.sandbox.worker import serve
 
 
-def main(mode: str, stdlib: list[str], hidden: list[str]) -> None:
+def main(mode: str, stdlib: list[str], hidden: list[str], memory_mb: int) -> None:
     """Serve the grader on standard input, from inside the folder that holds the scratches."""
     incoming, outgoing = os.dup(0), os.dup(1)
-    libraries = _strip_down(stdlib, hidden)
+    libraries = _strip_down(stdlib, hidden, memory_mb)
     if mode == "fork":
         _fork_workers(socket.socket(fileno=incoming), libraries)
     else:
         _work(incoming, outgoing, libraries)
 
 
-def _strip_down(stdlib: list[str], hidden: list[str]) -> list[str]:
+def _strip_down(stdlib: list[str], hidden: list[str], memory_mb: int) -> list[str]:
     """Leave only NumPy and the standard library within reach, and return their folders."""
     sys.path[:] = stdlib
     for name in [name for name in sys.modules if name.startswith("hwgrader")]:
@@ -49,7 +51,7 @@ def _strip_down(stdlib: list[str], hidden: list[str]) -> list[str]:
     shared_objects = ["/lib", "/lib64", "/usr/lib", "/etc/ld.so.cache", f"{sys.base_prefix}/lib"]
     packages = [os.path.join(folder, name) for folder in stdlib for name in confine.PACKAGE_FOLDERS]
     readable = [*libraries, libraries[0] + ".libs", *shared_objects]
-    confine.limit_resources()
+    confine.limit_resources(memory_mb)
     landlock.restrict(os.getcwd(), readable, hidden + packages)
 
     nowhere = os.open(os.devnull, os.O_RDWR)
@@ -61,7 +63,13 @@ def _strip_down(stdlib: list[str], hidden: list[str]) -> list[str]:
 def _work(incoming: int, outgoing: int, libraries: list[str]) -> None:
     try:
         with open(incoming, "rb") as reader, open(outgoing, "wb") as writer:
-            Worker(reader, writer, libraries).serve()
+            scratch = os.path.realpath(os.fsdecode(frames.receive(reader)))
+            os.chdir(scratch)
+            sink = confine.Sink()
+            sys.stdout = sys.stderr = io.TextIOWrapper(io.BufferedWriter(sink), "utf-8", "replace")
+            confine.install_audit_hook(scratch, libraries)
+            frames.send(writer, b"")
+            serve(Channel(reader, writer, sink))
     finally:
         os._exit(1)  # no exit handler or thread of the student's gets to run
 
