@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .._checks import Array
+from .._checks import Array, array
 
 MAX_POINTS = 5000  # in both classes together: their kernel matrix takes 200 MB
 MAX_CHARACTERS = 2_000_000
@@ -29,6 +29,7 @@ def sample_classes(n: int = 100, seed: int = 0) -> tuple[Array, Array]:
 
 def stack_classes(class0: Array, class1: Array) -> tuple[Array, Array]:
     """Return (X, y), with class 0 first."""
+    class0, class1 = array(class0, "class0", 2), array(class1, "class1", 2)
     return np.vstack([class0, class1]), np.repeat([0.0, 1.0], [len(class0), len(class1)])
 
 

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._checks import Array
-from ._descent import check_descent, row_blocks
-from .objectives import column_sizes, mean_of_rows
+from .descent import check_descent, gradient_descent, row_blocks
+from .objectives import column_sizes, linear_objective
 
 _STRIDE = 256  # epochs whose gradients are held at once
 
@@ -23,9 +21,8 @@ def least_squares(X: ArrayLike, y: ArrayLike) -> Array:
     """
     X, y = _checks.samples(X, y)
     width = X.shape[1] + 1
-    # Equal column sizes keep units out of the decision on rank. They are taken before
-    # centring, so that the rounding of a column far from 0 is not magnified into signal.
-    sizes = column_sizes(X)
+    sizes, origin = _units_and_origin(X)
+    X = X - origin if origin.any() else X
     centre = np.median(X[:: len(X) // 1000 + 1] / sizes[1:], axis=0)
     blocks, triangles = row_blocks(X, at_least=8 * width), []
     for rows in blocks:
@@ -53,6 +50,7 @@ def least_squares(X: ArrayLike, y: ArrayLike) -> Array:
         correction = basis @ (cross @ basis)
         if np.isfinite(correction).all():  # X times y can overflow where theta does not
             theta += correction
+        theta[0] -= origin @ theta[1:]
     if not np.isfinite(theta).all():
         raise ValueError("the least-squares solution overflowed: rescale X or y")
     return theta
@@ -70,7 +68,8 @@ def linear_gd(
     X, y = _checks.samples(X, y)
     lr, num_epochs = _checks.non_negative(lr, "lr"), _checks.count(num_epochs, "num_epochs")
     with np.errstate(all="ignore"):  # check_descent reports overflow in plainer words
-        fit = _descend_on_moments(X, y, lr, num_epochs) or _descend_on_rows(X, y, lr, num_epochs)
+        fit = _descend_on_moments(X, y, lr, num_epochs)
+        fit = fit or gradient_descent(linear_objective, X, y, lr, num_epochs)
     check_descent(*fit, lr)
     return fit
 
@@ -81,16 +80,17 @@ def rate_limit(X: Array) -> float:
     return float(2 / np.linalg.eigvalsh(hessian)[-1])
 
 
-def _descend_on_rows(X: Array, y: Array, lr: float, num_epochs: int) -> tuple[Array, Array]:
-    """The handout's loop: theta <- theta - lr * (2/n) * A.T @ (A @ theta - y)."""
-    theta, losses = np.zeros(X.shape[1] + 1), np.full(num_epochs, np.inf)
-    for epoch in range(num_epochs):
-        residual = theta[0] + X @ theta[1:] - y
-        losses[epoch] = residual @ residual / len(y)
-        if not math.isfinite(losses[epoch]):
-            break
-        theta -= 2 * lr * mean_of_rows(X, residual)
-    return theta, losses
+def _units_and_origin(X: Array) -> tuple[Array, Array]:
+    """Return the unit of each column of A in which to decide on the rank, and a shift of X.
+
+    The unit is near the column's peak, so that the rounding of a column far from 0 is not
+    magnified into signal. A column that varies only in its last digits, yet by more than
+    rounding, would then be lost. It gets a finer unit, and a shift to 0, which is exact.
+    """
+    sizes, spreads = column_sizes(X), np.append(0, X.max(axis=0) / 2 - X.min(axis=0) / 2)
+    faint = (spreads > 2 * np.spacing(sizes)) & (spreads < sizes / 2**26)
+    sizes[faint] = np.minimum(sizes[faint], np.ldexp(2.0**36, np.frexp(spreads[faint])[1]))
+    return sizes, X[0] * faint[1:]
 
 
 def _descend_on_moments(

@@ -21,7 +21,7 @@ from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._checks import Array
-from ._descent import check_descent, row_blocks
+from .descent import check_descent, row_blocks
 from .objectives import softplus
 
 _BLOCK_CELLS = 400_000  # just too few for OpenBLAS to start threads of its own

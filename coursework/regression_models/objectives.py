@@ -20,13 +20,8 @@ Objective = Callable[[Array, Array, Array], tuple[float, Array]]
 
 def predict(X: ArrayLike, theta: ArrayLike) -> Array:
     """Return the score of each row of X, which is the linear model's prediction."""
-    X, theta = _checks.array(X, "X", 2), _checks.array(theta, "theta", 1)
-    if len(theta) != X.shape[1] + 1:
-        raise ValueError(
-            f"theta must have length {X.shape[1] + 1}, the intercept and a weight "
-            f"for each column of X, got {len(theta)}"
-        )
-    return theta[0] + X @ theta[1:]
+    X = _checks.array(X, "X", 2)
+    return score(X, _weights(theta, X))
 
 
 def predict_proba(X: ArrayLike, theta: ArrayLike) -> Array:
@@ -37,16 +32,13 @@ def predict_proba(X: ArrayLike, theta: ArrayLike) -> Array:
 def mean_squared_error(X: ArrayLike, y: ArrayLike, theta: ArrayLike) -> tuple[float, Array]:
     """Return the linear model's (loss, gradient) at theta."""
     X, y = _checks.samples(X, y)
-    residual = predict(X, theta) - y
-    return float(residual @ residual) / len(y), 2 * mean_of_rows(X, residual)
+    return linear_objective(X, y, _weights(theta, X))
 
 
 def cross_entropy(X: ArrayLike, y: ArrayLike, theta: ArrayLike) -> tuple[float, Array]:
     """Return the logistic model's (loss, gradient) at theta. Labels lie in [0, 1]."""
     X, y = _checks.samples(X, y)
-    _checks.unit_interval(y, "y")
-    z = predict(X, theta)
-    return log_loss(y, z), mean_of_rows(X, (1 - y) * sigmoid(z) - y * sigmoid(-z))
+    return logistic_objective(X, _checks.unit_interval(y, "y"), _weights(theta, X))
 
 
 def check_gradient(objective: Objective, X: ArrayLike, y: ArrayLike, theta: ArrayLike) -> float:
@@ -70,6 +62,27 @@ def check_gradient(objective: Objective, X: ArrayLike, y: ArrayLike, theta: Arra
     return float(np.abs(claimed - measured).max() / size) if size else 0.0
 
 
+# The mathematics. These take arrays that have been checked.
+
+
+def score(X: Array, theta: Array) -> Array:
+    """Return z = [1 X] @ theta."""
+    return theta[0] + X @ theta[1:]
+
+
+def linear_objective(X: Array, y: Array, theta: Array) -> tuple[float, Array]:
+    """Return the mean squared error, and its gradient (2/n) * [1 X].T @ (z - y)."""
+    residual = score(X, theta) - y
+    return float(residual @ residual) / len(y), 2 * mean_of_rows(X, residual)
+
+
+def logistic_objective(X: Array, y: Array, theta: Array) -> tuple[float, Array]:
+    """Return the mean cross-entropy, and its gradient (1/n) * [1 X].T @ (p - y)."""
+    z = score(X, theta)
+    error = (1 - y) * sigmoid(z) - y * sigmoid(-z)  # p - y, still accurate where p is near 1
+    return log_loss(y, z), mean_of_rows(X, error)
+
+
 def sigmoid(z: Array) -> Array:
     """Return 1 / (1 + exp(-z)). Where exp overflows, 1 / inf = 0 is the right limit."""
     with np.errstate(over="ignore", under="ignore"):
@@ -84,6 +97,7 @@ def softplus(z: Array) -> Array:
 
 def log_loss(y: Array, z: Array) -> float:
     """Return the mean cross-entropy from the scores, so that no probability needs clipping."""
+    # With p = sigmoid(z), -log(p) is softplus(-z) and -log(1 - p) is softplus(z).
     return float(y @ softplus(-z) + (1 - y) @ softplus(z)) / len(y)
 
 
@@ -96,3 +110,13 @@ def column_sizes(X: Array) -> Array:
     """Return a power of two near the peak of each column of [1 X]. Dividing by it is exact."""
     peaks = np.append(1.0, np.maximum(X.max(axis=0), -X.min(axis=0)))
     return np.ldexp(0.5, np.frexp(peaks)[1])
+
+
+def _weights(theta: ArrayLike, X: Array) -> Array:
+    theta = _checks.array(theta, "theta", 1)
+    if len(theta) != X.shape[1] + 1:
+        raise ValueError(
+            f"theta must have length {X.shape[1] + 1}, the intercept and a weight "
+            f"for each column of X, got {len(theta)}"
+        )
+    return theta

@@ -68,3 +68,19 @@ def test_more_columns_than_rows_interpolates(rows):
 def test_an_answer_beyond_float64_is_refused():
     with pytest.raises(ValueError, match="overflowed"):
         least_squares([[0], [1e-200]], [0, 1e200])
+
+
+@pytest.mark.parametrize(
+    ("origin", "step"), [(1e12, 1), (1e15, 1), (-1e15, 1), (1e14, 0.125), (2.0**60, 256)]
+)
+@pytest.mark.parametrize("others", [0, 3])
+def test_a_column_that_varies_only_in_its_last_digits_keeps_its_slope(origin, step, others):
+    k, Z = np.arange(10.0), draw(0, 10, others)[0]
+    theta = least_squares(np.column_stack([origin + step * k, Z]), 2 * k + 1 + Z.sum(axis=1))
+    assert_allclose(theta, [1 - 2 * origin / step, 2 / step, *[1] * others], rtol=1e-9)
+
+
+def test_a_column_that_varies_only_by_rounding_gets_no_weight():
+    X, y = draw(0)
+    wide = np.column_stack([X, np.resize([0.1 + 0.2, 0.3], len(X))])
+    assert_allclose(least_squares(wide, y), [*plain_fit(X, y), 0], atol=1e-12)

@@ -1,4 +1,4 @@
-"""What both gradient-descent trainers share: row blocks, and the verdict on a finished run."""
+"""Gradient descent as the handout writes it, and what its two faster forms share."""
 
 from __future__ import annotations
 
@@ -7,6 +7,20 @@ import warnings
 import numpy as np
 
 from .._checks import Array
+from .objectives import Objective
+
+
+def gradient_descent(
+    objective: Objective, X: Array, y: Array, lr: float, num_epochs: int
+) -> tuple[Array, Array]:
+    """Start from zero and step against the gradient. Returns theta, and the loss in each epoch."""
+    theta, losses = np.zeros(X.shape[1] + 1), np.full(num_epochs, np.inf)
+    for epoch in range(num_epochs):
+        losses[epoch], gradient = objective(X, y, theta)
+        if not np.isfinite(losses[epoch]):  # the rate is too large
+            break
+        theta = theta - lr * gradient
+    return theta, losses
 
 
 def row_blocks(X: Array, cells: int = 90_000, at_least: int = 64) -> list[slice]:
