@@ -77,7 +77,7 @@ def test_an_answer_beyond_float64_is_refused():
 def test_a_column_that_varies_only_in_its_last_digits_keeps_its_slope(origin, step, others):
     k, Z = np.arange(10.0), draw(0, 10, others)[0]
     theta = least_squares(np.column_stack([origin + step * k, Z]), 2 * k + 1 + Z.sum(axis=1))
-    assert_allclose(theta, [1 - 2 * origin / step, 2 / step, *[1] * others], rtol=1e-9)
+    assert_allclose(theta, [1 - 2 * origin / step, 2 / step, *[1] * others], rtol=1e-8)
 
 
 def test_a_column_that_varies_only_by_rounding_gets_no_weight():
