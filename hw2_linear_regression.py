@@ -9,8 +9,10 @@ An array's name ends in its length: N samples, D = 4 weights, L epochs.
 
 from __future__ import annotations
 
+import contextlib
 import math
 import warnings
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,124 +23,233 @@ Vector = NDArray[np.float64]
 def generate_interaction_synthetic_data(
     n: int, noise_std: float = 0.5, seed: int = 42
 ) -> tuple[Vector, Vector, Vector]:
-    """Draw n samples of y = 1 + 2*x1 + 3*x2 + 4*x1*x2 + noise.
+    """Draw random samples that follow y = 1 + 2*x1 + 3*x2 + 4*x1*x2 + noise.
 
-    The two features are independent and uniform on [0, 2]. The noise is normal,
-    with mean 0 and standard deviation noise_std. Equal seeds give equal data.
+    Args
+    ----
+    n : int. How many samples to draw.
+    noise_std : float. The standard deviation of the noise.
+    seed : int. Equal seeds give equal data.
 
-    Returns the arrays (x1_N, x2_N, y_N).
+    Returns
+    -------
+    x1_N : 1D array, shape (N,). The first feature of each sample.
+    x2_N : 1D array, shape (N,). The second feature of each sample.
+    y_N : 1D array, shape (N,). The target of each sample.
     """
+    _check_not_negative(noise_std, "noise_std")
     n = int(n)
     if n < 1:
         raise ValueError("n must be at least 1")
-    if not 0 <= noise_std < math.inf:
-        raise ValueError(f"noise_std must be finite and at least 0, got {noise_std}")
 
+    # BEGIN SOLUTION
+    # 1. Make a random generator from the seed.
     rng = np.random.default_rng(seed)
+    # 2. Draw n values of x1, then n values of x2, each uniform on [0, 2].
     x1_N = rng.uniform(0, 2, n)
     x2_N = rng.uniform(0, 2, n)
+    # 3. Draw n values of normal noise, with mean 0 and standard deviation noise_std.
     noise_N = rng.normal(0, noise_std, n)
+    # 4. Apply the rule above to get the targets.
     y_N = 1 + 2 * x1_N + 3 * x2_N + 4 * x1_N * x2_N + noise_N
+    # 5. Return both features and the targets.
     return x1_N, x2_N, y_N
+    # END SOLUTION
 
 
 def predict_interaction_linear_regression(
     x1_N: ArrayLike, x2_N: ArrayLike, w_D: ArrayLike
 ) -> Vector:
-    """Return the array yhat_N = b + w1*x1 + w2*x2 + w3*x1*x2, using no Python loop."""
+    """Predict each sample's target as yhat = b + w1*x1 + w2*x2 + w3*x1*x2.
+
+    Args
+    ----
+    x1_N : 1D array, shape (N,). The first feature of each sample.
+    x2_N : 1D array, shape (N,). The second feature of each sample.
+    w_D : 1D array, shape (4,). The weights [b, w1, w2, w3].
+
+    Returns
+    -------
+    yhat_N : 1D array, shape (N,). The prediction for each sample.
+    """
     x1_N, x2_N, w_D = _vector(x1_N, "x1_N"), _vector(x2_N, "x2_N"), _vector(w_D, "w_D")
-    if len(x1_N) != len(x2_N):
+    N = x1_N.shape[0]
+    if x2_N.shape[0] != N:
         raise ValueError("x1_N and x2_N must have the same length")
-    if len(w_D) != 4:
+    if w_D.shape[0] != 4:
         raise ValueError("w_D must have length 4")
 
-    b, w1, w2, w3 = w_D.tolist()
-    # The interaction makes the slope along x2 depend on x1.
-    return b + w1 * x1_N + (w2 + w3 * x1_N) * x2_N
+    # BEGIN SOLUTION
+    # 1. Take the four weights out of w_D.
+    b, w1, w2, w3 = w_D
+    # 2. Return the predictions, computed on whole arrays with no Python loop.
+    return b + w1 * x1_N + w2 * x2_N + w3 * x1_N * x2_N
+    # END SOLUTION
 
 
 def compute_mse_loss(y_N: ArrayLike, yhat_N: ArrayLike) -> float:
-    """Return the mean of (yhat - y)**2 over the samples, as a float."""
+    """Measure how far the predictions are from the targets: L = mean((yhat - y)**2).
+
+    Args
+    ----
+    y_N : 1D array, shape (N,). The true target of each sample.
+    yhat_N : 1D array, shape (N,). The prediction for each sample.
+
+    Returns
+    -------
+    loss : float. The mean squared error.
+    """
     y_N, yhat_N = _vector(y_N, "y_N"), _vector(yhat_N, "yhat_N")
-    if len(y_N) != len(yhat_N):
+    N = y_N.shape[0]
+    if yhat_N.shape[0] != N:
         raise ValueError("y_N and yhat_N must have the same length")
 
+    # BEGIN SOLUTION
+    # 1. Find the residuals r_N: each prediction minus its target.
     r_N = yhat_N - y_N
-    return float(r_N.dot(r_N)) / len(r_N)
+    # 2. Return the mean of their squares.
+    return float(r_N.dot(r_N)) / N
+    # END SOLUTION
 
 
 def compute_mse_gradient(
     x1_N: ArrayLike, x2_N: ArrayLike, y_N: ArrayLike, w_D: ArrayLike
 ) -> Vector:
-    """Return the array [dL/db, dL/dw1, dL/dw2, dL/dw3] of the MSE loss at w_D."""
+    """Find the slope of the MSE loss along each of the four weights.
+
+    Args
+    ----
+    x1_N : 1D array, shape (N,). The first feature of each sample.
+    x2_N : 1D array, shape (N,). The second feature of each sample.
+    y_N : 1D array, shape (N,). The true target of each sample.
+    w_D : 1D array, shape (4,). The weights [b, w1, w2, w3].
+
+    Returns
+    -------
+    grad_D : 1D array, shape (4,). The derivatives [dL/db, dL/dw1, dL/dw2, dL/dw3] at w_D.
+    """
     x1_N, x2_N = _vector(x1_N, "x1_N"), _vector(x2_N, "x2_N")
     y_N, w_D = _vector(y_N, "y_N"), _vector(w_D, "w_D")
-    if not len(x1_N) == len(x2_N) == len(y_N):
+    N = x1_N.shape[0]
+    if x2_N.shape[0] != N or y_N.shape[0] != N:
         raise ValueError("x1_N, x2_N, and y_N must have the same length")
-    if len(w_D) != 4:
+    if w_D.shape[0] != 4:
         raise ValueError("w_D must have length 4")
 
-    # Chain rule: dL/dw = (2/N) * sum(r * dyhat/dw), where r is the residual and
-    # dyhat/dw is whatever w multiplies in the model: 1, x1, x2 or x1*x2.
-    r_N = predict_interaction_linear_regression(x1_N, x2_N, w_D) - y_N
-    sums_D = np.array([r_N.sum(), r_N.dot(x1_N), r_N.dot(x2_N), r_N.dot(x1_N * x2_N)])
-    return 2 / len(r_N) * sums_D
+    # BEGIN SOLUTION
+    # 1. Get the predictions from predict_interaction_linear_regression.
+    yhat_N = predict_interaction_linear_regression(x1_N, x2_N, w_D)
+    # 2. Find the residuals r_N: each prediction minus its target.
+    r_N = yhat_N - y_N
+    # 3. Work out dL/db, dL/dw1, dL/dw2 and dL/dw3 on paper, then compute each.
+    # By the chain rule, dL/dw = (2/N) * sum(r * dyhat/dw), and dyhat/dw is
+    # whatever w multiplies in the model: 1, x1, x2 or x1*x2.
+    dL_db = 2 / N * r_N.sum()
+    dL_dw1 = 2 / N * r_N.dot(x1_N)
+    dL_dw2 = 2 / N * r_N.dot(x2_N)
+    dL_dw3 = 2 / N * r_N.dot(x1_N * x2_N)
+    # 4. Return the four in one array, in the order of the weights.
+    return np.array([dL_db, dL_dw1, dL_dw2, dL_dw3])
+    # END SOLUTION
 
 
 def fit_linear_regression_gd(
     x1_N: ArrayLike, x2_N: ArrayLike, y_N: ArrayLike, lr: float = 0.1, num_epochs: int = 1000
 ) -> tuple[Vector, Vector]:
-    """Start from zero weights and take num_epochs full-batch gradient steps at rate lr.
+    """Learn the weights by gradient descent, using all the samples in every update.
 
-    Returns the arrays (w_D, losses_L): the weights after the last step, and the
-    MSE loss as it stood before each step.
+    Args
+    ----
+    x1_N : 1D array, shape (N,). The first feature of each sample.
+    x2_N : 1D array, shape (N,). The second feature of each sample.
+    y_N : 1D array, shape (N,). The true target of each sample.
+    lr : float. The learning rate.
+    num_epochs : int. How many updates to make.
+
+    Returns
+    -------
+    w_D : 1D array, shape (4,). The weights [b, w1, w2, w3] after the last update.
+    losses_L : 1D array, shape (num_epochs,). The MSE loss before each update.
     """
-    x1_N = _vector(x1_N, "x1_N", finite=True)
-    x2_N = _vector(x2_N, "x2_N", finite=True)
-    y_N = _vector(y_N, "y_N", finite=True)
-    if not len(x1_N) == len(x2_N) == len(y_N):
+    x1_N, x2_N, y_N = _finite(x1_N, "x1_N"), _finite(x2_N, "x2_N"), _finite(y_N, "y_N")
+    _check_not_negative(lr, "lr")
+    N = x1_N.shape[0]
+    if x2_N.shape[0] != N or y_N.shape[0] != N:
         raise ValueError("x1_N, x2_N, and y_N must have the same length")
     num_epochs = int(num_epochs)
     if num_epochs < 1:
         raise ValueError("num_epochs must be at least 1")
-    if not 0 <= lr < math.inf:
-        raise ValueError(f"lr must be finite and at least 0, got {lr}")
 
+    # BEGIN SOLUTION
+    # 1. Start with all four weights at zero.
     w_D: Vector = np.zeros(4)
+    # 2. Start an empty list for the losses.
     losses = []
-    with np.errstate(all="ignore"):  # _check_descent reports overflow in plainer words
+    # 3. In each epoch:
+    with _reporting_overflow(lr):
         for _ in range(num_epochs):
+            # a. Get the predictions from predict_interaction_linear_regression.
             yhat_N = predict_interaction_linear_regression(x1_N, x2_N, w_D)
+            # b. Get their loss from compute_mse_loss.
             loss = compute_mse_loss(y_N, yhat_N)
-            if not math.isfinite(loss):
-                break
+            # c. Get the gradient from compute_mse_gradient.
             grad_D = compute_mse_gradient(x1_N, x2_N, y_N, w_D)
+            # d. Add the loss to the list.
             losses.append(loss)
+            # e. Step downhill: take lr times the gradient from the weights.
             w_D = w_D - lr * grad_D
-    _check_descent(w_D, losses, lr, num_epochs)
+        _check_descent(w_D, losses, lr)
+    # 4. Return the weights, and the losses as an array.
     return w_D, np.array(losses)
+    # END SOLUTION
 
 
-def _vector(values: ArrayLike, name: str, finite: bool = False) -> Vector:
+# The rest goes beyond the handout: clear errors for bad input, and a demonstration.
+
+
+def _vector(values: ArrayLike, name: str) -> Vector:
     """Read an argument as 1-D float64, so that no integer wraps and no column broadcasts."""
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries: drop or fill them first")
     try:
         array = np.asarray(values, np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold real numbers: {error}") from None
     if array.ndim != 1 or array.size == 0:
         raise ValueError(f"{name} must be 1-D and not empty, got shape {array.shape}")
-    if finite and not np.isfinite(array).all():
+    return array
+
+
+def _finite(values: ArrayLike, name: str) -> Vector:
+    array = _vector(values, name)
+    if not np.isfinite(array).all():
         raise ValueError(f"{name} must not contain NaN or inf")
     return array
 
 
-def _check_descent(w_D: Vector, losses: list[float], lr: float, num_epochs: int) -> None:
-    """Refuse a fit that overflowed, and warn of one whose loss rose by more than rounding."""
-    advice = f"with lr={lr}: lower lr or rescale the data"
-    if len(losses) < num_epochs or not np.isfinite(w_D).all():
-        raise ValueError(f"gradient descent overflowed {advice}")
+def _check_not_negative(value: float, name: str) -> None:
+    if not 0 <= value < math.inf:
+        raise ValueError(f"{name} must be finite and at least 0, got {value}")
+
+
+@contextlib.contextmanager
+def _reporting_overflow(lr: float) -> Iterator[None]:
+    """Stop at the first NaN, and name its cause in place of NumPy's warnings."""
+    try:
+        with np.errstate(all="ignore", invalid="raise"):
+            yield
+    except FloatingPointError:
+        message = f"gradient descent overflowed with lr={lr}: lower lr or rescale the data"
+        raise ValueError(message) from None
+
+
+def _check_descent(w_D: Vector, losses: list[float], lr: float) -> None:
+    """Refuse a result that is not finite, and warn if the loss rose by more than rounding."""
+    if not (np.isfinite(w_D).all() and np.isfinite(losses).all()):
+        raise FloatingPointError
     if losses[-1] > losses[0] * (1 + 1e-12):
-        message = f"the loss rose from {losses[0]:.3g} to {losses[-1]:.3g} {advice}"
+        rise = f"the loss rose from {losses[0]:.3g} to {losses[-1]:.3g}"
+        message = f"{rise} with lr={lr}: lower lr or rescale the data"
         warnings.warn(message, RuntimeWarning, stacklevel=3)
 
 

@@ -9,8 +9,10 @@ An array's name ends in its length: N samples, D = 4 weights, L epochs.
 
 from __future__ import annotations
 
+import contextlib
 import math
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -22,143 +24,280 @@ Vector = NDArray[np.float64]
 def generate_interaction_synthetic_classification_data(
     n: int, noise_std: float = 0.5, threshold: float = 5.0, seed: int = 42
 ) -> tuple[Vector, Vector, NDArray[np.int64]]:
-    """Draw n samples, labelled 1 where s >= threshold and 0 elsewhere.
+    """Draw random samples, and label each by its score s = 1 + 2*x1 + 3*x2 + 4*x1*x2 + noise.
 
-    The score is s = 1 + 2*x1 + 3*x2 + 4*x1*x2 + noise. The two features are
-    independent and uniform on [0, 2]. The noise is normal, with mean 0 and standard
-    deviation noise_std. Equal seeds give equal data.
+    Args
+    ----
+    n : int. How many samples to draw.
+    noise_std : float. The standard deviation of the noise.
+    threshold : float. The lowest score that is labelled 1.
+    seed : int. Equal seeds give equal data.
 
-    Returns the arrays (x1_N, x2_N, y_N), the labels as integers.
+    Returns
+    -------
+    x1_N : 1D array, shape (N,). The first feature of each sample.
+    x2_N : 1D array, shape (N,). The second feature of each sample.
+    y_N : 1D array of ints, shape (N,). The label of each sample, 0 or 1.
     """
+    _check_not_negative(noise_std, "noise_std")
+    _check_number(threshold, "threshold")
     n = int(n)
     if n < 1:
         raise ValueError("n must be at least 1")
-    if not 0 <= noise_std < math.inf:
-        raise ValueError(f"noise_std must be finite and at least 0, got {noise_std}")
-    if math.isnan(threshold):
-        raise ValueError("threshold must not be NaN")
 
+    # BEGIN SOLUTION
+    # 1. Make a random generator from the seed.
     rng = np.random.default_rng(seed)
+    # 2. Draw n values of x1, then n values of x2, each uniform on [0, 2].
     x1_N = rng.uniform(0, 2, n)
     x2_N = rng.uniform(0, 2, n)
+    # 3. Draw n values of normal noise, with mean 0 and standard deviation noise_std.
     noise_N = rng.normal(0, noise_std, n)
+    # 4. Apply the rule above to get the scores.
     s_N = 1 + 2 * x1_N + 3 * x2_N + 4 * x1_N * x2_N + noise_N
-    return x1_N, x2_N, (s_N >= threshold).astype(np.int64)
+    # 5. Label a sample 1 if its score is at or above the threshold, and 0 if not.
+    y_N = (s_N >= threshold).astype(np.int64)
+    # 6. Return both features and the labels.
+    return x1_N, x2_N, y_N
+    # END SOLUTION
 
 
 def sigmoid(z_N: ArrayLike) -> Any:
-    """Return 1 / (1 + exp(-z)): a number for a number, an array for an array of any shape."""
-    z_N = np.asarray(z_N, np.float64)
+    """Squash scores into probabilities: sigma(z) = 1 / (1 + exp(-z)).
+
+    Args
+    ----
+    z_N : a number, or an array of any shape. The scores.
+
+    Returns
+    -------
+    sigma_N : a number, or an array of the same shape. The sigmoid of each score.
+    """
+    z_N = _floats(z_N, "z_N")
+
+    # BEGIN SOLUTION
+    # 1. Apply the formula above to every entry at once.
     # Below z = -709, exp(-z) overflows to inf, and 1 / inf = 0 is the right limit.
     with np.errstate(over="ignore", under="ignore"):
         sigma_N = 1.0 / (1.0 + np.exp(-z_N))
+    # 2. Return an array for an array, and a number for a number.
     return sigma_N if z_N.ndim else float(sigma_N)
+    # END SOLUTION
 
 
 def predict_proba_logistic_regression(x1_N: ArrayLike, x2_N: ArrayLike, w_D: ArrayLike) -> Vector:
-    """Return the array p_N = sigmoid(b + w1*x1 + w2*x2 + w3*x1*x2), using no Python loop."""
+    """Predict each sample's chance of class 1 as p = sigmoid(b + w1*x1 + w2*x2 + w3*x1*x2).
+
+    Args
+    ----
+    x1_N : 1D array, shape (N,). The first feature of each sample.
+    x2_N : 1D array, shape (N,). The second feature of each sample.
+    w_D : 1D array, shape (4,). The weights [b, w1, w2, w3].
+
+    Returns
+    -------
+    p_N : 1D array, shape (N,). The probability that each sample is of class 1.
+    """
     x1_N, x2_N, w_D = _vector(x1_N, "x1_N"), _vector(x2_N, "x2_N"), _vector(w_D, "w_D")
-    if len(x1_N) != len(x2_N):
+    N = x1_N.shape[0]
+    if x2_N.shape[0] != N:
         raise ValueError("x1_N and x2_N must have the same length")
-    if len(w_D) != 4:
+    if w_D.shape[0] != 4:
         raise ValueError("w_D must have length 4")
 
-    b, w1, w2, w3 = w_D.tolist()
-    # The interaction makes the slope along x2 depend on x1.
-    z_N = b + w1 * x1_N + (w2 + w3 * x1_N) * x2_N
+    # BEGIN SOLUTION
+    # 1. Take the four weights out of w_D.
+    b, w1, w2, w3 = w_D
+    # 2. Compute the scores z_N on whole arrays, with no Python loop.
+    z_N = w1 * x1_N + w2 * x2_N + w3 * x1_N * x2_N + b
+    # 3. Return the probabilities that sigmoid makes of them.
     return sigmoid(z_N)
+    # END SOLUTION
 
 
 def compute_bce_loss(y_N: ArrayLike, p_N: ArrayLike) -> float:
-    """Return -mean(y*log(p) + (1 - y)*log(1 - p)), as a float.
+    """Measure how badly the probabilities fit: L = -mean(y*log(p) + (1 - y)*log(1 - p)).
 
-    A small epsilon keeps both logarithms finite when p is exactly 0 or 1.
+    Args
+    ----
+    y_N : 1D array, shape (N,). The true label of each sample, 0 or 1.
+    p_N : 1D array, shape (N,). The probability that each sample is of class 1.
+
+    Returns
+    -------
+    loss : float. The binary cross-entropy, which is finite even where p is 0 or 1.
     """
-    y_N, p_N = _vector(y_N, "y_N", unit=True), _vector(p_N, "p_N", unit=True)
-    if len(y_N) != len(p_N):
+    y_N, p_N = _unit(y_N, "y_N"), _unit(p_N, "p_N")
+    N = y_N.shape[0]
+    if p_N.shape[0] != N:
         raise ValueError("y_N and p_N must have the same length")
 
+    # BEGIN SOLUTION
+    # 1. Choose a tiny epsilon, to keep both p and 1 - p above 0, where log has no value.
     eps = 1e-15
-    positives = np.log(np.maximum(p_N, eps)).dot(y_N)
-    negatives = np.log(np.maximum(1.0 - p_N, eps)).dot(1.0 - y_N)
-    return float(0.0 - positives - negatives) / len(y_N)  # a bare minus could give -0.0
+    # 2. Sum what each class adds to the loss: -y*log(p), and -(1 - y)*log(1 - p).
+    class_1 = -np.log(np.maximum(p_N, eps)) @ y_N
+    class_0 = -np.log(np.maximum(1 - p_N, eps)) @ (1 - y_N)
+    # 3. Return the total, divided among the samples.
+    return float(class_1 + class_0) / N
+    # END SOLUTION
 
 
 def compute_bce_gradient(
     x1_N: ArrayLike, x2_N: ArrayLike, y_N: ArrayLike, w_D: ArrayLike
 ) -> Vector:
-    """Return the array [dL/db, dL/dw1, dL/dw2, dL/dw3] of the BCE loss at w_D."""
+    """Find the slope of the BCE loss along each of the four weights.
+
+    Args
+    ----
+    x1_N : 1D array, shape (N,). The first feature of each sample.
+    x2_N : 1D array, shape (N,). The second feature of each sample.
+    y_N : 1D array, shape (N,). The true label of each sample, 0 or 1.
+    w_D : 1D array, shape (4,). The weights [b, w1, w2, w3].
+
+    Returns
+    -------
+    grad_D : 1D array, shape (4,). The derivatives [dL/db, dL/dw1, dL/dw2, dL/dw3] at w_D.
+    """
     x1_N, x2_N = _vector(x1_N, "x1_N"), _vector(x2_N, "x2_N")
-    y_N, w_D = _vector(y_N, "y_N", unit=True), _vector(w_D, "w_D")
-    if not len(x1_N) == len(x2_N) == len(y_N):
+    y_N, w_D = _unit(y_N, "y_N"), _vector(w_D, "w_D")
+    N = x1_N.shape[0]
+    if x2_N.shape[0] != N or y_N.shape[0] != N:
         raise ValueError("x1_N, x2_N, and y_N must have the same length")
-    if len(w_D) != 4:
+    if w_D.shape[0] != 4:
         raise ValueError("w_D must have length 4")
 
-    # Chain rule: the sigmoid's slope p*(1 - p) cancels against the logarithms, which
-    # leaves dL/dw = (1/N) * sum((p - y) * dz/dw), with dz/dw = 1, x1, x2 or x1*x2.
-    e_N = predict_proba_logistic_regression(x1_N, x2_N, w_D) - y_N
-    sums_D = np.array([e_N.sum(), e_N.dot(x1_N), e_N.dot(x2_N), e_N.dot(x1_N * x2_N)])
-    return sums_D / len(e_N)
+    # BEGIN SOLUTION
+    # 1. Get the probabilities from predict_proba_logistic_regression.
+    p_N = predict_proba_logistic_regression(x1_N, x2_N, w_D)
+    # 2. Find the errors e_N: each probability minus its label.
+    e_N = p_N - y_N
+    # 3. Work out dL/db, dL/dw1, dL/dw2 and dL/dw3 on paper, then compute each.
+    # In the chain rule, the sigmoid's slope p*(1 - p) cancels against the logarithms.
+    # That leaves dL/dw = (1/N) * sum(e * dz/dw), with dz/dw = 1, x1, x2 or x1*x2.
+    dL_db = e_N.sum() / N
+    dL_dw1 = e_N.dot(x1_N) / N
+    dL_dw2 = e_N.dot(x2_N) / N
+    dL_dw3 = e_N.dot(x1_N * x2_N) / N
+    # 4. Return the four in one array, in the order of the weights.
+    return np.array([dL_db, dL_dw1, dL_dw2, dL_dw3])
+    # END SOLUTION
 
 
 def fit_logistic_regression_gd(
     x1_N: ArrayLike, x2_N: ArrayLike, y_N: ArrayLike, lr: float = 0.5, num_epochs: int = 1000
 ) -> tuple[Vector, Vector]:
-    """Start from zero weights and take num_epochs full-batch gradient steps at rate lr.
+    """Learn the weights by gradient descent, using all the samples in every update.
 
-    Returns the arrays (w_D, losses_L): the weights after the last step, and the
-    BCE loss as it stood before each step.
+    Args
+    ----
+    x1_N : 1D array, shape (N,). The first feature of each sample.
+    x2_N : 1D array, shape (N,). The second feature of each sample.
+    y_N : 1D array, shape (N,). The true label of each sample, 0 or 1.
+    lr : float. The learning rate.
+    num_epochs : int. How many updates to make.
+
+    Returns
+    -------
+    w_D : 1D array, shape (4,). The weights [b, w1, w2, w3] after the last update.
+    losses_L : 1D array, shape (num_epochs,). The BCE loss before each update.
     """
-    x1_N = _vector(x1_N, "x1_N", finite=True)
-    x2_N = _vector(x2_N, "x2_N", finite=True)
-    y_N = _vector(y_N, "y_N", unit=True)
-    if not len(x1_N) == len(x2_N) == len(y_N):
+    x1_N, x2_N, y_N = _finite(x1_N, "x1_N"), _finite(x2_N, "x2_N"), _unit(y_N, "y_N")
+    _check_not_negative(lr, "lr")
+    N = x1_N.shape[0]
+    if x2_N.shape[0] != N or y_N.shape[0] != N:
         raise ValueError("x1_N, x2_N, and y_N must have the same length")
     num_epochs = int(num_epochs)
     if num_epochs < 1:
         raise ValueError("num_epochs must be at least 1")
-    if not 0 <= lr < math.inf:
-        raise ValueError(f"lr must be finite and at least 0, got {lr}")
 
+    # BEGIN SOLUTION
+    # 1. Start with all four weights at zero.
     w_D: Vector = np.zeros(4)
+    # 2. Start an empty list for the losses.
     losses = []
-    with np.errstate(all="ignore"):  # _check_descent reports overflow in plainer words
+    # 3. In each epoch:
+    with _reporting_overflow(lr):
         for _ in range(num_epochs):
+            # a. Get the probabilities from predict_proba_logistic_regression.
             p_N = predict_proba_logistic_regression(x1_N, x2_N, w_D)
-            if np.isnan(p_N).any():
-                break
+            # b. Get their loss from compute_bce_loss.
             loss = compute_bce_loss(y_N, p_N)
+            # c. Get the gradient from compute_bce_gradient.
             grad_D = compute_bce_gradient(x1_N, x2_N, y_N, w_D)
+            # d. Add the loss to the list.
             losses.append(loss)
+            # e. Step downhill: take lr times the gradient from the weights.
             w_D = w_D - lr * grad_D
-    _check_descent(w_D, losses, lr, num_epochs)
+        _check_descent(w_D, losses, lr)
+    # 4. Return the weights, and the losses as an array.
     return w_D, np.array(losses)
+    # END SOLUTION
 
 
-def _vector(values: ArrayLike, name: str, finite: bool = False, unit: bool = False) -> Vector:
-    """Read an argument as 1-D float64, so that no integer wraps and no column broadcasts."""
+# The rest goes beyond the handout: clear errors for bad input, and a demonstration.
+
+
+def _floats(values: ArrayLike, name: str) -> Vector:
+    """Read an argument as float64, so that no integer wraps."""
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries: drop or fill them first")
     try:
-        array = np.asarray(values, np.float64)
+        return np.asarray(values, np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold real numbers: {error}") from None
+
+
+def _vector(values: ArrayLike, name: str) -> Vector:
+    """Require one dimension, so that no column broadcasts against a row."""
+    array = _floats(values, name)
     if array.ndim != 1 or array.size == 0:
         raise ValueError(f"{name} must be 1-D and not empty, got shape {array.shape}")
-    if finite and not np.isfinite(array).all():
+    return array
+
+
+def _finite(values: ArrayLike, name: str) -> Vector:
+    array = _vector(values, name)
+    if not np.isfinite(array).all():
         raise ValueError(f"{name} must not contain NaN or inf")
-    # This runs in every epoch, and on short arrays argmin costs far less than min.
-    if unit and not (array[array.argmin()] >= 0 and array[array.argmax()] <= 1):
+    return array
+
+
+def _unit(values: ArrayLike, name: str) -> Vector:
+    array = _vector(values, name)
+    if not (array.min() >= 0 and array.max() <= 1):
         raise ValueError(f"{name} must lie in [0, 1], got {array.min()} to {array.max()}")
     return array
 
 
-def _check_descent(w_D: Vector, losses: list[float], lr: float, num_epochs: int) -> None:
-    """Refuse a fit that overflowed, and warn of one whose loss rose by more than rounding."""
-    advice = f"with lr={lr}: lower lr or rescale the data"
-    if len(losses) < num_epochs or not np.isfinite(w_D).all():
-        raise ValueError(f"gradient descent overflowed {advice}")
+def _check_number(value: float, name: str) -> None:
+    if math.isnan(value):
+        raise ValueError(f"{name} must not be NaN")
+
+
+def _check_not_negative(value: float, name: str) -> None:
+    if not 0 <= value < math.inf:
+        raise ValueError(f"{name} must be finite and at least 0, got {value}")
+
+
+@contextlib.contextmanager
+def _reporting_overflow(lr: float) -> Iterator[None]:
+    """Stop at the first NaN, and name its cause in place of NumPy's warnings."""
+    try:
+        with np.errstate(all="ignore", invalid="raise"):
+            yield
+    except FloatingPointError:
+        message = f"gradient descent overflowed with lr={lr}: lower lr or rescale the data"
+        raise ValueError(message) from None
+
+
+def _check_descent(w_D: Vector, losses: list[float], lr: float) -> None:
+    """Refuse a result that is not finite, and warn if the loss rose by more than rounding."""
+    if not (np.isfinite(w_D).all() and np.isfinite(losses).all()):
+        raise FloatingPointError
     if losses[-1] > losses[0] * (1 + 1e-12):
-        message = f"the loss rose from {losses[0]:.3g} to {losses[-1]:.3g} {advice}"
+        rise = f"the loss rose from {losses[0]:.3g} to {losses[-1]:.3g}"
+        message = f"{rise} with lr={lr}: lower lr or rescale the data"
         warnings.warn(message, RuntimeWarning, stacklevel=3)
 
 

@@ -51,7 +51,7 @@ def handout_logistic(x1: Vector, x2: Vector, y: Vector, num_epochs: int) -> tupl
 
 def main() -> None:
     print("fit              n  epochs   handout      ours  ratio")
-    for n, epochs in [(4, 1000), (200, 1000), (3000, 500), (30_000, 100), (10**6, 10)]:
+    for n, epochs in [(4, 1000), (200, 1000), (3000, 500), (30_000, 100), (10**5, 30), (10**6, 10)]:
         x1, x2, y = linear.generate_interaction_synthetic_data(n, seed=n)
         for name, theirs, ours, target in [
             ("linear", handout_linear, linear.fit_linear_regression_gd, y),

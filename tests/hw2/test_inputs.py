@@ -189,3 +189,21 @@ def test_slow_overflow_names_lr():
 @pytest.mark.parametrize("fit", FITS)
 def test_a_rate_of_zero_stays_put_in_silence(fit):
     assert call(fit, lr=0)[0].tolist() == [0, 0, 0, 0]
+
+
+@every_array
+def test_masked_entries_are_refused_by_name(function, name):
+    hidden = np.ma.masked_array(GOOD[name], np.arange(len(GOOD[name])) == 1)
+    with pytest.raises(ValueError, match=f"^{name} has masked entries"):
+        call(function, **{name: hidden})
+    nothing_hidden = np.ma.masked_array(GOOD[name])
+    assert_array_equal(flat(call(function, **{name: nothing_hidden})), flat(call(function)))
+
+
+def test_sigmoid_refuses_masked_entries():
+    with pytest.raises(ValueError, match=r"^z_N has masked entries"):
+        logistic.sigmoid(np.ma.masked_equal([1, -999], -999))
+
+
+def test_a_perfect_bce_prints_without_a_minus_sign():
+    assert {repr(logistic.compute_bce_loss(y, y)) for y in ([0], [1], [1, 0])} == {"0.0"}
