@@ -1,30 +1,26 @@
-"""List what a folder or zip holds. Nothing is ever extracted, and no link is followed."""
+"""The files that a folder holds, to be read when they are needed. No link is followed."""
 
 from __future__ import annotations
 
 import os
-import posixpath
-import re
-import stat
-import zipfile
-import zlib
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import IO
 
 from hwgrader.errors import InputError
 
 MAX_ENTRIES = 200_000
 MAX_FOLDER_DEPTH = 30
+SPECIAL = "it is a link or a special file"
+TOO_DEEP = f"it is more than {MAX_FOLDER_DEPTH} folders deep"
 # Left by editors, tools and operating systems; never anybody's work.
 _LITTER = frozenset(
     {".DS_Store", "Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__", "site-packages"}
     | {".git", ".ipynb_checkpoints", ".pixi", ".venv", ".idea", ".vscode", ".pytest_cache"}
 )
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -40,39 +36,54 @@ class Entry:
     time: datetime | None = None
     origin: str = ""  # the top-level name in the download
     doubt: str = ""  # why it may be somebody else's
+    delivery: int = 0  # tells apart the downloads of a system that records no times
+
+    @property
+    def moment(self) -> tuple[tuple[int, ...], int]:
+        return self.when, self.delivery
 
     @property
     def path(self) -> str:
         return "/".join(self.parts)
 
+    @property
+    def name(self) -> str:
+        return self.parts[-1]
 
-def _is_litter(name: str) -> bool:
+
+def is_litter(name: str) -> bool:
     return name in _LITTER or name.startswith("._")
+
+
+def composed(name: str) -> str:
+    """Join letters and their accents, which macOS stores apart, so that names match a roster."""
+    return unicodedata.normalize("NFC", name)
 
 
 def _read_file(path: str) -> bytes:
     try:
-        return Path(path).read_bytes()
+        with open(path, "rb") as stream:
+            return stream.read()
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}") from None
 
 
 def file_entry(path: Path) -> Entry:
-    return Entry((path.name,), partial(_read_file, str(path)), path.stat().st_size)
+    return Entry((composed(path.name),), partial(_read_file, str(path)), path.stat().st_size)
 
 
 def list_folder(folder: Path) -> list[Entry]:
     def walk(path: str, above: tuple[str, ...]) -> Iterator[Entry]:
         for child in sorted(os.scandir(path), key=lambda child: child.name):
-            parts = (*above, child.name)
-            if _is_litter(child.name):
+            parts = (*above, composed(child.name))
+            if is_litter(child.name):
                 continue
             if child.is_symlink() or not (child.is_dir() or child.is_file()):
-                yield Entry(parts, refused="it is a link or a special file")
+                yield Entry(parts, refused=SPECIAL)
             elif child.is_file():
                 yield Entry(parts, partial(_read_file, child.path), child.stat().st_size)
             elif len(parts) > MAX_FOLDER_DEPTH:
-                yield Entry(parts, refused=f"it is more than {MAX_FOLDER_DEPTH} folders deep")
+                yield Entry(parts, refused=TOO_DEEP)
             else:
                 yield Entry(parts)
                 yield from walk(child.path, parts)
@@ -85,42 +96,4 @@ def list_folder(folder: Path) -> list[Entry]:
                 raise InputError(f"{folder} holds more than {MAX_ENTRIES:,} entries")
     except OSError as error:
         raise InputError(f"{error.filename} cannot be read: {error.strerror}") from None
-    return entries
-
-
-def list_zip(stream: IO[bytes], label: str) -> list[Entry]:
-    """List an archive. Its entries can be read for as long as `stream` stays open."""
-    try:
-        archive = zipfile.ZipFile(stream)
-    except _ZIP_ERRORS as error:
-        raise InputError(f"{label} is corrupt or not a zip archive: {error}") from None
-    if len(archive.infolist()) > MAX_ENTRIES:
-        raise InputError(f"{label} holds more than {MAX_ENTRIES:,} entries")
-
-    def read(info: zipfile.ZipInfo) -> bytes:
-        try:
-            with archive.open(info) as member:
-                return member.read(info.file_size + 1)  # whatever it would really inflate to
-        except _ZIP_ERRORS as error:
-            raise InputError(f"{label} is corrupt at {info.filename}: {error}") from None
-
-    entries = []
-    for info in archive.infolist():
-        name = info.filename.replace("\\", "/")
-        if re.match(r"/|[A-Za-z]:/|\.\.(/|$)", posixpath.normpath(name)):
-            raise InputError(f"{label} has an entry that points outside it: {info.filename}")
-        parts = tuple(part for part in name.split("/") if part not in ("", "."))
-        if not parts or any(map(_is_litter, parts)):
-            continue
-        refused = ""
-        if ".." in parts or stat.S_ISLNK(info.external_attr >> 16):
-            refused = "it points outside its folder"
-        elif len(parts) > MAX_FOLDER_DEPTH + 1:
-            refused = f"it is more than {MAX_FOLDER_DEPTH} folders deep"
-        elif info.flag_bits & 1:
-            refused = "it is encrypted"
-        elif info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            refused = "its compression is not Deflate"  # zipfile cannot bound the other kinds
-        reader = None if name.endswith("/") else partial(read, info)
-        entries.append(Entry(parts, reader, info.file_size, refused))
     return entries

@@ -1,176 +1,139 @@
-"""Choose, among everything that one student sent, the copy of each HW2 file to grade."""
+"""Choose, among everything that one student sent, the copy of each file to grade."""
 
 from __future__ import annotations
 
-import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
 from hwgrader.assignment.folder import Assignment
 from hwgrader.errors import InputError
-from hwgrader.intake.entries import Entry, file_entry, list_folder, list_zip
+from hwgrader.intake.archives import is_archive
+from hwgrader.intake.choice import Choice, number_attempts
+from hwgrader.intake.crowds import holds_a_download, people
+from hwgrader.intake.entries import Entry, file_entry, list_folder
+from hwgrader.intake.receipts import is_receipt, read_receipt
+from hwgrader.intake.survey import MAX_UNPACKED_BYTES, Survey
+from hwgrader.intake.unseen import doubts, listed, remarks
 
-MAX_SOURCE_BYTES = 2**20
-MAX_UNPACKED_BYTES = 200 * 2**20  # all that is read for one student
-MAX_ZIP_DEPTH = 3
+MAX_NOTES = 10
+_USE_CLASS = "grade a class with `hwgrader class`, or give one student's files"
 
 
 @dataclass
 class Attempt:
     time: datetime | None
-    files: list[Entry]
-    comments: list[str]
-    sources: dict[str, bytes]
+    files: list[Entry]  # as sent, graded or not, receipts apart
+    comments: list[str]  # what the student typed in a receipt's text box and comments
+    sources: dict[str, bytes]  # what would have been graded, had this been the last attempt
     slips: dict[str, str]
 
 
 @dataclass
 class Submission:
-    sources: dict[str, bytes] = field(default_factory=dict)
-    slips: dict[str, str] = field(default_factory=dict)
-    time: datetime | None = None
-    attempts: list[Attempt] = field(default_factory=list)
+    sources: dict[str, bytes] = field(default_factory=dict)  # by the assignment's file name
+    slips: dict[str, str] = field(default_factory=dict)  # why a file costs a slip, as a clause
     notes: list[str] = field(default_factory=list)
     doubtful: bool = False  # a person should check that the right files were graded
     renamed: bool = False
-    late: bool = False
-
-    def doubt(self, note: str) -> None:
-        self.notes.append(note)
-        self.doubtful = True
+    late: bool = False  # Canvas's flag
+    time: datetime | None = None  # of the latest graded file
+    attempts: list[Attempt] = field(default_factory=list)  # oldest first
 
 
-# What browsers, course systems and editors add to a name: " (1)", "-1", a UUID, " copy", ".txt".
-_COPY = r"( ?\(\d+\)|-\d+|-[0-9a-f-]{36}|( -)? copy( \d+)?)*\.py(\.py|\.txt)?"
+def _quoted(comment: str) -> str:
+    line = re.sub(r"\s+", " ", comment)
+    return f'the student wrote: "{line[:200]}{"..." * (len(line) > 200)}"'
 
 
-def _claim(file: str, name: str, source: bytes, assignment: Assignment) -> int:
-    """3 for the right name or a copy of it, 2 for the right functions, 1 for a similar name."""
-    defined = {n.decode() for n in re.findall(rb"(?m)^(?:def|class) +(\w+)", source)}
-    fitting = [f for f, names in assignment.defines.items() if defined & set(names)]
-    if fitting and file not in fitting:
-        return 0
-    if re.fullmatch(re.escape(file[:-3]) + _COPY, name, re.IGNORECASE):
-        return 3
-    return 2 if fitting else int(file[:-3].lower() in name.lower())
+def _submission(
+    entries: Sequence[Entry], survey: Survey, assignment: Assignment, cutoff: datetime | None
+) -> Submission:
+    def in_time(time: datetime | None) -> bool:
+        return not (cutoff and time and time > cutoff)
 
+    numbers = number_attempts(entries, survey)
+    groups: dict[int, list[Entry]] = {}
+    for entry in sorted(entries, key=lambda entry: entry.moment):
+        groups.setdefault(numbers[entry.moment], []).append(entry)
 
-def _python_files(
-    entries: Iterable[Entry], submission: Submission
-) -> Iterator[tuple[Entry, bytes]]:
-    """Read the Python files, looking inside zips, and note whatever had to be left out."""
-    budget = MAX_UNPACKED_BYTES
+    attempts, counted = [], set[int]()
+    choice = Choice([], numbers, assignment)
+    for number, group in groups.items():
+        sent = [copy for copy in survey.copies if numbers[copy.entry.moment] == number]
+        then = Choice(choice.copies + sent, numbers, assignment)
+        files = [e for e in group if (e.read or e.refused) and not is_receipt(e)]
+        comments = [text for e in group if is_receipt(e) for text in read_receipt(e).comments]
+        attempts.append(Attempt(group[0].time, files, comments, then.sources, then.slips))
+        if in_time(group[0].time):
+            counted.add(number)
+            choice = then
 
-    def search(entries: Iterable[Entry], depth: int) -> Iterator[tuple[Entry, bytes]]:
-        nonlocal budget
-        for entry in entries:
-            name = entry.parts[-1].lower()
-            is_zip, refused = name.endswith(".zip"), entry.refused
-            wanted = entry.read and (is_zip or name.endswith((".py", ".py.txt")))
-            if wanted and not is_zip and entry.size > MAX_SOURCE_BYTES:
-                refused = f"it is larger than {MAX_SOURCE_BYTES >> 20} MB"
-            elif wanted and entry.size > budget:
-                refused = f"the submission unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB"
-            elif wanted and is_zip and depth == MAX_ZIP_DEPTH:
-                refused = f"zips are nested more than {MAX_ZIP_DEPTH} deep"
-            if refused:
-                submission.doubt(f"{entry.path} was not read: {refused}")
-            elif wanted and entry.read:
-                budget -= entry.size
-                data = entry.read()
-                yield from unzip(entry, data, depth) if is_zip else [(entry, data)]
-            budget -= 4096  # so that countless empty files run out too
-            if budget <= 0:
-                submission.doubt(f"nothing after {entry.path} was read: there are too many files")
-                return
-
-    def unzip(outer: Entry, data: bytes, depth: int) -> Iterator[tuple[Entry, bytes]]:
-        try:
-            members = [
-                replace(
-                    outer,
-                    parts=outer.parts + member.parts,
-                    read=member.read,
-                    size=member.size,
-                    refused=member.refused,
-                )
-                for member in list_zip(io.BytesIO(data), outer.path)
-            ]
-            yield from search(members, depth + 1)
-        except InputError as error:  # one student's bad zip must not stop a class
-            submission.doubt(str(error))
-
-    return search(entries, 0)
-
-
-def _natural(text: str) -> list[str]:
-    return [piece.zfill(20) if piece.isdigit() else piece for piece in re.split(r"(\d+)", text)]
-
-
-def _choose(entries: Sequence[Entry], assignment: Assignment) -> Submission:
-    """Take the latest copy of each file, among those with the best claim to be that file."""
-    submission = Submission()
-    found = list(_python_files(entries, submission))
-    chosen = []
-    for file in assignment.files:
-        ranked = [
-            ((claim, e.when, e.parts[-1] == file, -len(e.parts), _natural(e.path)), e, source)
-            for e, source in found
-            if (claim := _claim(file, e.parts[-1], source, assignment))
-        ]
-        if not ranked:
-            continue
-        _, best, source = max(ranked, key=lambda candidate: candidate[0])
-        chosen.append(best)
-        submission.sources[file] = source
-        if best.parts[-1] != file:
-            submission.renamed = True
-            submission.notes.append(f"{best.path} was graded as {file}")
-        rivals = [e.path for _, e, other in ranked if e.when >= best.when and other != source]
-        if rivals:
-            submission.doubt(f"{best.path} was graded, and not the differing {rivals[0]}")
-    others = [entry.parts[-1] for entry in entries if entry.read and entry not in chosen]
-    if others and len(chosen) < len(assignment.files):
-        submission.notes.append(
-            f"also received: {', '.join(others[:4])}{' and more' * (len(others) > 4)}"
-        )
-    submission.late = any(entry.late for entry in chosen or entries)
-    submission.time = max((entry.time for entry in chosen if entry.time), default=None)
-    if len(submission.notes) > 8:
-        submission.notes[5:-3] = [f"({len(submission.notes) - 8} more notes)"]
-    return submission
+    doubted = sorted({entry.doubt for entry in entries if entry.doubt})[:1]
+    doubted += [_quoted(comment) for attempt in attempts for comment in attempt.comments]
+    if after := [e.path for a in attempts if not in_time(a.time) for e in a.files]:
+        doubted.append(f"sent after the cutoff, and not graded: {listed(after)}")
+    doubted += doubts(choice, survey, counted)
+    notes = remarks(choice, survey, counted) + doubted
+    if len(notes) > MAX_NOTES:
+        notes[MAX_NOTES - 4 : -3] = [f"({len(notes) - MAX_NOTES + 1} more notes)"]
+    graded = [copy.entry for copy in choice.graded.values()]
+    return Submission(
+        choice.sources,
+        choice.slips,
+        notes,
+        doubtful=bool(doubted),
+        renamed=any(copy.entry.name != file for file, copy in choice.graded.items()),
+        late=any(entry.late for entry in graded or entries),
+        time=max((entry.time for entry in graded if entry.time), default=None),
+        attempts=attempts,
+    )
 
 
 def choose_files(
     entries: Sequence[Entry], assignment: Assignment, cutoff: datetime | None = None
 ) -> Submission:
-    """Choose what to grade from the attempts up to `cutoff`."""
-    in_time = [e for e in entries if not (cutoff and e.time and e.time > cutoff)]
-    submission = _choose(in_time, assignment)
-    for time in sorted({e.time for e in entries}, key=lambda time: time or datetime.min):
-        then = _choose([e for e in entries if not (time and e.time and e.time > time)], assignment)
-        files = [e for e in entries if e.time == time and e.read]
-        submission.attempts.append(Attempt(time, files, [], then.sources, then.slips))
-    for doubt in sorted({e.doubt for e in entries if e.doubt})[:1]:
-        submission.doubt(doubt)
-    return submission
+    """Read one student's files. Attempts after `cutoff` are listed and noted, but not graded."""
+    return _submission(entries, Survey(entries, assignment), assignment, cutoff)
+
+
+def _list_own_folder(folder: Path, assignment: Assignment) -> list[Entry]:
+    """Where the work is under way in the right files, whatever else lies around is not meant.
+
+    Only a notebook beside an unfinished file may be further on.
+    """
+    paths = [folder / file for file in assignment.files]
+    if all(path.is_file() and not path.is_symlink() for path in paths):
+        entries = [file_entry(path) for path in paths]
+        copies = [c for c in Survey(entries, assignment).copies if c.entry.name == c.file]
+        if len(copies) == len(paths) and all(copy.written for copy in copies):
+            notebooks = [] if all(c.finished for c in copies) else sorted(folder.glob("*.ipynb"))
+            return entries + [
+                file_entry(p) for p in notebooks if p.is_file() and not p.is_symlink()
+            ]
+    return list_folder(folder)
 
 
 def find_submission(paths: Sequence[Path], assignment: Assignment) -> Submission:
     """Choose from the folders and files that `hwgrader check` was given."""
     entries = []
     for path in paths:
-        if all(
-            (path / file).is_file() and not (path / file).is_symlink() for file in assignment.files
-        ):
-            entries += [file_entry(path / file) for file in assignment.files]
-        elif path.is_dir():
-            entries += list_folder(path)
+        if path.is_dir():
+            entries += _list_own_folder(path, assignment)
         elif path.is_file():
             entries.append(file_entry(path))
-        elif path.name not in assignment.files:  # an absent HW2 file is graded as missing
+            if is_archive(path.name) and entries[-1].size > MAX_UNPACKED_BYTES:
+                raise InputError(
+                    f"{path} is larger than {MAX_UNPACKED_BYTES >> 20} MB: {_USE_CLASS}"
+                )
+        elif path.name not in assignment.files:  # an absent file is graded as missing
             raise InputError(f"{path} is not a file or a folder")
-    return choose_files(entries, assignment)
+    survey = Survey(entries, assignment)
+    folders = people(survey, assignment)
+    if holds_a_download(survey) or len(folders) > 1:
+        given = listed([str(path) for path in paths])
+        example = f" ({listed([parts[-1] for parts in folders])})" if folders else ""
+        raise InputError(f"{given} holds the work of several students{example}: {_USE_CLASS}")
+    return _submission(entries, survey, assignment, None)

@@ -13,7 +13,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from hwgrader.intake.archives import archive_stem
 from hwgrader.intake.entries import Entry
+from hwgrader.intake.receipts import read_receipt
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,6 @@ Tops = Mapping[str, Entry]
 Labels = dict[str, Label]
 
 _BLACKBOARD = re.compile(r"(.+?_.+?)_attempt_(\d{4}(?:-\d\d){5})(?:\.txt|_(.+))?", re.DOTALL)
-_RECEIPT = re.compile(r"^Name: *(.*) \((\S+)\)\s*$", re.MULTILINE)
 
 
 def blackboard(tops: Tops) -> Labels:
@@ -49,12 +50,11 @@ def blackboard(tops: Tops) -> Labels:
     found = {top: match for top in tops if (match := _BLACKBOARD.fullmatch(top))}
     known, assignments = {}, Counter[str]()
     for top, match in found.items():
-        entry = tops[top]
-        if match[3] is None and entry.read and not entry.refused and entry.size < 2**16:
-            receipt = _RECEIPT.search(entry.read().decode("utf-8-sig", "replace"))
-            if receipt and match[1].endswith(f"_{receipt[2]}"):
-                known[match[1]] = Label(receipt[2], receipt[1])
-                assignments[match[1].removesuffix(receipt[2])] += 1
+        if match[3] is None and match[1] not in known:
+            receipt = read_receipt(tops[top])
+            if receipt.username and match[1].endswith(f"_{receipt.username}"):
+                known[match[1]] = Label(receipt.username, receipt.name)
+                assignments[match[1].removesuffix(receipt.username)] += 1
     words = zip(*(match[1].split("_")[:-1] for match in found.values()))
     shared = itertools.takewhile(lambda column: len(set(column)) == 1, words)
     prefixes = [prefix for prefix, _ in assignments.most_common(3)]
@@ -93,6 +93,12 @@ def _canvas_readings(top: str) -> list[Label]:
     return []
 
 
+def is_canvas_attachment(entry: Entry) -> bool:
+    """Whether `when` ends in the number of a file, and not of an attempt."""
+    readings = [] if entry.time else _canvas_readings(entry.origin)
+    return any(label.when and label.when == entry.when[-1:] for label in readings)
+
+
 def canvas(tops: Tops) -> Labels:
     """Three numbers in a row have two readings: one ends the name, or one starts the file.
 
@@ -124,14 +130,21 @@ def canvas(tops: Tops) -> Labels:
     }
 
 
-_MOODLE = re.compile(r"(.*?)_(\d+)_assignsubmission_[a-z]+(?:_(.*))?", re.DOTALL)
+_MOODLE = re.compile(r"(.*?)(?:_(\d*))?_assignsubmission_[a-z]+(?:_(.*))?", re.DOTALL)
+_GROUPS = "check the id: this is a download of groups, so the number is a group's, not a student's"
 
 
 def moodle(tops: Tops) -> Labels:
-    return {top: Label(m[2], m[1], m[3] or "") for top in tops if (m := _MOODLE.fullmatch(top))}
+    """Only the default group has no number, so it gives a group assignment away."""
+    found = {top: match for top in tops if (match := _MOODLE.fullmatch(top))}
+    doubt = "" if all(match[2] for match in found.values()) else _GROUPS
+    return {top: Label(m[2] or m[1], m[1], m[3] or "", doubt=doubt) for top, m in found.items()}
 
 
-_BRIGHTSPACE = re.compile(r"(\d+)-\d+ - (.*) - (.*\d{4}.*)", re.DOTALL)
+# The time is the first piece after the name that has a year. A flat download adds the file's name.
+_BRIGHTSPACE = re.compile(
+    r"(\d+)-\d+ - (.*?) - (?=(?:(?! - ).){0,40}\d{4})(.*?)(?: - (.+))?", re.DOTALL
+)
 _TIME = re.compile(r"([A-Za-z]{3})\w* (\d\d?), (\d{4}) (\d\d?)\D?(\d\d)\s?([AP])M")
 _MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"  # strptime would follow the grader's locale
 
@@ -143,14 +156,15 @@ def brightspace(tops: Tops) -> Labels:
         hour = int(time[4]) % 12 + 12 * (time[6] == "P")
         return int(time[3]), _MONTHS.index(time[1]) // 3 + 1, int(time[2]), hour, int(time[5]), 0
 
-    return {t: Label(m[1], m[2], when=when(m[3])) for t in tops if (m := _BRIGHTSPACE.fullmatch(t))}
+    found = {top: match for top in tops if (match := _BRIGHTSPACE.fullmatch(top))}
+    return {top: Label(m[1], m[2], m[4] or "", when(m[3])) for top, m in found.items()}
 
 
 def folders(tops: Tops) -> Labels:
-    """No system: a folder, or a zip, for each student."""
+    """No system: a folder, or an archive, for each student."""
     labels = {top: Label(top) for top, entry in tops.items() if not entry.read and top[0] != "."}
     return labels | {
-        top: Label(top[:-4]) for top in tops if top.lower().endswith(".zip") and top not in labels
+        top: Label(stem) for top in tops if top not in labels and (stem := archive_stem(top))
     }
 
 

@@ -1,26 +1,31 @@
 """Each course system's download is sorted into the right students and the right copies."""
 
 import random
+import zipfile
+from datetime import datetime
 
 import pytest
 
 from hwgrader.errors import InputError
-from hwgrader.handout import LINEAR, LOGISTIC
-from hwgrader.intake.download import read_download
+from hwgrader.intake.download import open_download
 from tests.grader.archives import zipped
+from tests.intake.work import DONE, HW2, LINEAR, LOGISTIC, STARTER, notebook, read_class, tarred
 
 EARLY, LATER = "attempt_2027-02-03-21-15-00", "attempt_2027-02-04-09-00-00"
 
 
-@pytest.fixture(params=["zip", "folder", "enclosed"])
+@pytest.fixture(params=["zip", "folder", "enclosed", "tar"])
 def read(request, tmp_path, folder_of):
     def run(files):
         if request.param == "folder":
-            return read_download(folder_of(files))
+            return read_class(folder_of(files))
+        if request.param == "tar":
+            (tmp_path / "d.tgz").write_bytes(tarred(files))
+            return read_class(tmp_path / "d.tgz")
         prefix = "download/" * (request.param == "enclosed")
         litter = {"__MACOSX/download/._x": b"", f"{prefix}.DS_Store": b""}
         (tmp_path / "d.zip").write_bytes(zipped({prefix + k: v for k, v in files.items()} | litter))
-        return read_download(tmp_path / "d.zip")
+        return read_class(tmp_path / "d.zip")
 
     return run
 
@@ -163,7 +168,7 @@ def test_downloads_inside_a_download_are_not_taken_for_students(read):
 
 def test_an_empty_folder_is_a_student(tmp_path):
     (tmp_path / "d.zip").write_bytes(zipped({"a/": b"", "b/": b""}))
-    assert list(roster(read_download(tmp_path / "d.zip"))) == ["a", "b"]
+    assert list(roster(read_class(tmp_path / "d.zip"))) == ["a", "b"]
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -174,6 +179,7 @@ def test_an_empty_folder_is_a_student(tmp_path):
         "{name}_{id}_{attachment}_{file}",
         "{name}_{id}_assignsubmission_file/{file}",
         "{id}-77 - {name} - Feb 3, 2027 915 PM/{file}",
+        "{id}-77 - {name} - Feb 3, 2027 915 PM - {file}",
     ],
 )
 def test_every_student_keeps_their_own_files_whatever_their_name(pattern, seed, tmp_path):
@@ -187,7 +193,7 @@ def test_every_student_keeps_their_own_files_whatever_their_name(pattern, seed, 
             files.append((path, student.encode()))
     rng.shuffle(files)
     (tmp_path / "d.zip").write_bytes(zipped(dict(files)))
-    got = {student: row[1:] for student, row in roster(read_download(tmp_path / "d.zip")).items()}
+    got = {student: row[1:] for student, row in roster(read_class(tmp_path / "d.zip")).items()}
     assert got == {student: (student.encode(),) * 2 for student in ids}
 
 
@@ -202,6 +208,8 @@ GOOD = zipped({f"a/{LINEAR}": bytes(range(256)), f"b/{LINEAR}": b""})
         (zipped({"../x.py": b""}), "points outside"),
         (zipped({"a\\..\\..\\x.py": b""}), "points outside"),
         (zipped({"/x.py": b""}), "points outside"),
+        (tarred({f"a/{LINEAR}": b""})[:-20], "corrupt"),
+        (tarred({f"a/{LINEAR}": b"a", f"b/{LINEAR}": b"b"}, "")[:1024], "cut short"),
         (zipped({}), "no students"),
         (zipped({LINEAR: b""}), "hwgrader check"),
     ],
@@ -209,5 +217,149 @@ GOOD = zipped({f"a/{LINEAR}": bytes(range(256)), f"b/{LINEAR}": b""})
 )
 def test_a_bad_download_is_refused_with_its_cause(content, cause, tmp_path):
     (tmp_path / "d.zip").write_bytes(content)
-    with pytest.raises(InputError, match=cause):
-        read_download(tmp_path / "d.zip")
+    with pytest.raises(InputError, match=cause), open_download(tmp_path / "d.zip", HW2):
+        pass
+
+
+def test_damage_in_a_systems_download_is_found_on_opening(tmp_path):
+    good = zipped({f"HW2_a_{EARLY}_{LINEAR}": bytes(range(256))})
+    (tmp_path / "d.zip").write_bytes(good[:150] + b"!" + good[151:])
+    with pytest.raises(InputError, match="corrupt at"), open_download(tmp_path / "d.zip", HW2):
+        pass
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, 9], ids=["bzip2", "Deflate64"])
+def test_a_download_that_cannot_be_inflated_gives_nobody_a_zero(method, tmp_path):
+    with zipfile.ZipFile(tmp_path / "d.zip", "w") as archive:
+        archive.writestr(f"a/{LINEAR}", b"")
+        archive.infolist()[0].compress_type = method
+    with pytest.raises(InputError, match=r"not Deflate.*give the folder"):
+        read_class(tmp_path / "d.zip")
+
+
+def test_flat_brightspace_names_are_read_as_its_folders_are(read):
+    stem = "101-900 - Ann - Ash - Feb 3, 2027 915 PM - "
+    old = {f"{stem}hw2_linear_regression_old.py": b"old", f"{stem}notes - 2027.pdf": b""}
+    download = read({stem + LINEAR: b"new"} | old)
+    assert roster(download) == {"101": ("Ann - Ash", b"new", None)}
+    assert download.members[0].submission.time == datetime(2027, 2, 3, 21, 15)
+    assert {entry.origin for entry in download.members[0].entries} == {stem + LINEAR, *old}
+
+
+@pytest.mark.parametrize(
+    ("stored", "name"),
+    [
+        ("Zoë".encode(), "Zoë"),
+        ("Zoe\u0308".encode(), "Zoë"),
+        ("Zoë".encode("cp437"), "Zoë"),
+        ("山田\u3000花".encode(), "山田\u3000花"),
+    ],
+)
+def test_names_in_a_zip_that_does_not_declare_utf8(stored, name, tmp_path):
+    blank = "Q" * len(stored)
+    content = zipped({f"{blank}_501_assignsubmission_file/{LINEAR}": b"a"})
+    (tmp_path / "d.zip").write_bytes(content.replace(blank.encode(), stored))
+    assert roster(read_class(tmp_path / "d.zip")) == {"501": (name, b"a", None)}
+
+
+@pytest.mark.parametrize("default", ["Default group", "Default group_"])
+def test_moodles_default_group_puts_every_number_in_doubt(default, read):
+    download = read({f"{x}_assignsubmission_file_/{LINEAR}": b"a" for x in (default, "Team_7")})
+    assert (download.system, list(roster(download))) == ("Moodle", ["7", "Default group"])
+    assert all("a download of groups" in str(m.submission.notes) for m in download.members)
+
+
+def test_a_folder_added_to_a_download_does_not_hide_its_system(read):
+    files = {f"S_{number}_assignsubmission_file/{LINEAR}": b"" for number in (1, 2)}
+    download = read(files | {"marking/rubric.pdf": b""})
+    assert (list(roster(download)), download.strays) == (["1", "2"], ["marking"])
+
+
+def test_a_student_may_be_a_tar_archive_or_hold_only_a_notebook(read):
+    download = read({"a.tar.gz": tarred(DONE), "b/hw2.ipynb": notebook(*DONE.values())})
+    assert {m.student: tuple(m.submission.sources) for m in download.members} == {
+        "a": HW2.files,
+        "b": HW2.files,
+    }
+
+
+def named(*folders):
+    return {f"{folder}/{LINEAR}": folder.encode() for folder in folders}
+
+
+def test_sections_are_split_into_their_students(read):
+    files = named("mon/ann", "mon/bob/hw2", "mon/0017", "tue/ann", "tue/dev", "wed/eve")
+    download = read(files | {"tue/fay.zip": zipped({LINEAR: b"zip"}), "tue/list.txt": b""})
+    assert {student: row[1] for student, row in roster(download).items()} == {
+        "mon/ann": b"mon/ann",
+        "bob": b"mon/bob/hw2",
+        "0017": b"mon/0017",
+        "tue/ann": b"tue/ann",
+        "dev": b"tue/dev",
+        "eve": b"wed/eve",
+        "fay": b"zip",
+    }
+    assert download.strays == ["tue/list.txt"]
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        ["ann/draft", "ann/final", "bob/v1", "bob/HW2 copy 2"],
+        ["ann/2027-02-01", "ann/2027-02-03", "bob/1", "bob/2"],
+        ["ann/monday", "ann/friday", "bob/monday", "bob/friday"],
+        ["ann/laptop", "ann/desktop", "bob"],
+    ],
+)
+def test_a_students_versions_are_not_a_section(inner, read):
+    assert list(roster(read(named(*inner)))) == ["ann", "bob"]
+
+
+@pytest.mark.parametrize(
+    "inner", [{f"HW2_{user}_{EARLY}_{LINEAR}": b"" for user in "ab"}, named("cy", "di", "ed")]
+)
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_download_among_students_is_reported_and_gets_no_mark(inner, packed, read):
+    nested = {"all.zip": zipped(inner)} if packed else {f"all/{k}": v for k, v in inner.items()}
+    download = read(named("ann", "bob") | nested)
+    assert list(roster(download)) == ["ann", "bob"]
+    assert download.strays == ["all (a whole download: grade it by itself)"]
+
+
+RECEIPT = (
+    "Name: Ann Ash (aa1)\r\nAssignment: HW2\r\n\r\nSubmission Field:\r\n{}\r\n\r\n"
+    "Comments:\r\n{}\r\n\r\nFiles:\r\n\tOriginal filename: a.py\r\n"
+)
+NO_TEXT = "There is no student submission text data for this assignment."
+NO_COMMENTS = "There are no student comments for this assignment."
+
+
+@pytest.mark.parametrize(
+    ("box", "comments", "shown"),
+    [
+        (NO_TEXT, NO_COMMENTS, []),
+        (NO_TEXT, "Use my first try.\r\nFiles: both", ["Use my first try.\nFiles: both"]),
+        ("<p>if a &lt; b:</p><p>&nbsp; f()</p>", "a<b, c>d", ["if a < b:\n  f()", "a<b, c>d"]),
+    ],
+)
+def test_what_a_student_typed_in_a_receipt_is_shown(box, comments, shown, read):
+    files = {f"HW2_aa1_{EARLY}_{name}": content for name, content in DONE.items()}
+    receipt = {f"HW2_aa1_{EARLY}.txt": RECEIPT.format(box, comments).encode()}
+    submission = read(files | receipt).members[0].submission
+    [attempt] = submission.attempts
+    assert (attempt.comments, submission.doubtful) == (shown, bool(shown))
+    assert [entry.path for entry in attempt.files] == [LINEAR, LOGISTIC]
+    assert len(submission.notes) == len(shown)
+
+
+def test_a_canvas_attempt_ends_where_a_name_recurs(read):
+    files = {f"a_41_907_{LINEAR}": DONE[LINEAR], f"a_41_908_{LOGISTIC}": DONE[LOGISTIC]}
+    submission = read(files | {f"a_41_950_{LINEAR}": STARTER[LINEAR]}).members[0].submission
+    first, second = submission.attempts
+    assert (first.sources, second.sources) == (DONE, DONE | {LINEAR: STARTER[LINEAR]})
+
+
+def test_a_later_canvas_id_does_not_let_a_notebook_displace_finished_files(read):
+    files = {f"a_41_907_{LINEAR}": DONE[LINEAR], f"a_41_908_{LOGISTIC}": DONE[LOGISTIC]}
+    later = notebook(DONE[LINEAR].replace(b"1", b"2"))
+    assert read(files | {"a_41_909_hw2.ipynb": later}).members[0].submission.sources == DONE

@@ -1,0 +1,129 @@
+"""Recognise a source as a copy of one of the assignment's files, by its name and its functions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property, lru_cache
+
+from hwgrader.assignment.folder import Assignment
+from hwgrader.intake.definitions import definitions, progress
+from hwgrader.intake.entries import Entry
+from hwgrader.intake.notebook import read_notebook, source_for
+
+MAX_SOURCE_BYTES = 2**20
+# What browsers, course systems and editors add to a name: " (1)", "-1", a UUID, " copy", ".txt".
+_ADDED = r"( ?\(\d+\)|-[0-9a-f-]{36}|-\d+|( -)? copy( \d+)?){0,5}(\.py|\.txt|\.ipynb){0,3}"
+
+
+class Claim(IntEnum):
+    """Why a source is taken for a file."""
+
+    SIMILAR_NAME = 1
+    FUNCTIONS = 2
+    NAME = 3
+
+
+@dataclass(eq=False)
+class Copy:
+    file: str  # of the assignment
+    entry: Entry
+    source: bytes
+    claim: Claim
+    functions: dict[str, str]  # those of the file's that it defines, and their code
+    wanted: int  # how many the file should define
+    in_notebook: bool
+
+    @cached_property
+    def _progress(self) -> list[tuple[int, int]]:
+        return [progress(code) for code in self.functions.values()]
+
+    @property
+    def written(self) -> int:
+        return sum(written for written, _ in self._progress)
+
+    @property
+    def finished(self) -> bool:
+        return len(self.functions) == self.wanted and not any(stubs for _, stubs in self._progress)
+
+    @property
+    def blank(self) -> bool:
+        """Whether it is as the starter was: the functions are there, and none is written."""
+        return bool(self.functions) and not self.written
+
+    def same_work(self, other: Copy) -> bool:
+        """A notebook never has a file's bytes, so there the functions are compared."""
+        if self.source == other.source or not (self.in_notebook or other.in_notebook):
+            return self.source == other.source
+        ours, theirs = ({n: c.split() for n, c in x.functions.items()} for x in (self, other))
+        return ours == theirs
+
+
+@lru_cache
+def _names(files: tuple[str, ...]) -> dict[str, tuple[re.Pattern[str], re.Pattern[str]]]:
+    """For each file, the patterns of its own name and of a similar one.
+
+    A similar name has the first two words, or as many as tell the file from the others.
+    """
+    words = {file: re.split(r"[\W_]+", file[:-3].lower()) for file in files}
+    patterns = {}
+    for file, own in words.items():
+        others = [other for name, other in words.items() if name != file]
+        telling = (n for n in range(2, len(own)) if all(own[:n] != o[:n] for o in others))
+        similar = r"[\W_]*".join(own[: next(telling, len(own))])
+        patterns[file] = (
+            re.compile(re.escape(file[:-3]) + _ADDED, re.IGNORECASE),
+            re.compile(rf"(?!test_)(.*[\W_])?{similar}(?![a-z]).*\.py", re.IGNORECASE),
+        )
+    return patterns
+
+
+def _own_names(file: str, assignment: Assignment) -> set[str]:
+    """The names that tell a file from the others, if it has any."""
+    others = (names for other, names in assignment.defines.items() if other != file)
+    return set(assignment.defines[file]).difference(*others)
+
+
+def _claims(name: str, defined: set[str], assignment: Assignment) -> dict[str, Claim]:
+    patterns = _names(assignment.files)
+    named = {file for file, (exact, _) in patterns.items() if exact.fullmatch(name)}
+    own = {file: _own_names(file, assignment) for file in assignment.files}
+    fitting = {file for file in own if own[file] & defined}
+    if named & fitting:  # a function or two borrowed from another file do not make it that file
+        fitting = {f for f in fitting if f in named or len(own[f] & defined) > len(own[f]) / 2}
+    claims = dict.fromkeys(fitting, Claim.FUNCTIONS)
+    for file, (_, similar) in patterns.items():
+        if file not in fitting and fitting and own[file]:
+            continue  # another file's work, whatever it is called
+        if file in named and (file in fitting or ".py" in name.lower()):
+            claims[file] = Claim.NAME
+        elif file not in fitting and similar.match(name) and name not in assignment.handout:
+            claims[file] = Claim.SIMILAR_NAME
+    return claims
+
+
+def script_copies(
+    entry: Entry, source: bytes, assignment: Assignment, written_as: str = ""
+) -> Iterator[Copy]:
+    """`written_as` is the name under which a notebook's cell would write this source."""
+    defined = definitions(source)
+    for file, claim in _claims(written_as or entry.name, set(defined), assignment).items():
+        names = assignment.defines[file]
+        functions = {name: defined[name] for name in names if name in defined}
+        yield Copy(file, entry, source, claim, functions, len(names), bool(written_as))
+
+
+def notebook_copies(entry: Entry, content: bytes, assignment: Assignment) -> Iterator[Copy]:
+    """A notebook counts only for the files whose functions it defines, whatever its name."""
+    cells, written = read_notebook(content)
+    if sum(map(len, [*cells, *written.values()])) > MAX_SOURCE_BYTES:
+        raise ValueError(f"its code is larger than {MAX_SOURCE_BYTES >> 20} MB")
+    for name, source in written.items():
+        yield from (c for c in script_copies(entry, source, assignment, name) if c.functions)
+    own = {file: _own_names(file, assignment) for file in assignment.files}
+    for file, names in own.items():
+        source = source_for(cells, names, set().union(*own.values()) - names)
+        copies = script_copies(entry, source, assignment, entry.name)
+        yield from (copy for copy in copies if copy.file == file and copy.functions)

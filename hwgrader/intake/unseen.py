@@ -1,0 +1,108 @@
+"""Say what was graded under another name, and what may be work but was not graded."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from hwgrader.intake.choice import Choice
+from hwgrader.intake.copies import Copy
+from hwgrader.intake.entries import Entry
+from hwgrader.intake.survey import Survey
+
+_PLOT_OR_DATA = re.compile(
+    r"\.(png|jpe?g|gif|svg|eps|csv|tsv|dat|npy|npz|pkl|mat|xlsx?|log)(\.gz)?$", re.IGNORECASE
+)
+# Archives that cannot be opened, shortcuts, unfinished downloads and compiled code.
+_MAY_HIDE_WORK = re.compile(
+    r"\.(rar|7z|gz|bz2|xz|zst|lz4?|lzma|z|zipx|sitx?|cab|iso|dmg|lnk|url|webloc|crdownload|part"
+    r"|download|pyc|pyw)$",
+    re.IGNORECASE,
+)
+_SETTINGS = re.compile(r"\..*|pixi\.(toml|lock)")
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def _is_supplied(entry: Entry, choice: Choice) -> bool:
+    supplied = [*choice.assignment.handout, *choice.assignment.data]
+    names = {name.rpartition("/")[2] for name in supplied}
+    return entry.name in names or bool(_SETTINGS.fullmatch(entry.name))
+
+
+def _rivals(best: Copy, choice: Choice) -> list[Copy]:
+    """The other copies that differ, unless they are blank, or earlier and no further on."""
+    return [
+        copy
+        for copy in choice.copies
+        if copy.file == best.file
+        and copy.entry is not best.entry
+        and not (copy.blank or copy.same_work(best))
+        and (
+            choice.attempt(copy.entry) >= choice.attempt(best.entry) or copy.written > best.written
+        )
+    ]
+
+
+def _is_imported(entry: Entry, choice: Choice) -> bool:
+    module = re.escape(entry.name.removesuffix(".py")).encode(errors="replace")
+    statement = re.compile(rb"^[ \t]*(from|import) +%b\b" % module, re.MULTILINE)
+    return any(statement.search(source) for source in choice.sources.values())
+
+
+def _suspects(choice: Choice, others: list[Entry]) -> Iterator[Entry]:
+    """A report or a plot is no cause for a look, unless it may stand in for the code."""
+    graded = choice.graded.values()
+    lacking = len(graded) < len(choice.assignment.files) or not all(c.written for c in graded)
+    finished = all(copy.finished for copy in graded)
+    last = max((choice.attempt(copy.entry) for copy in graded), default=0)
+    for entry in others:
+        later = choice.attempt(entry) > last
+        if _PLOT_OR_DATA.search(entry.name):
+            suspect = lacking or (later and not finished)
+        elif entry.name.endswith(".py"):
+            suspect = lacking or later or _is_imported(entry, choice)
+        else:
+            suspect = lacking or later or bool(_MAY_HIDE_WORK.search(entry.name))
+        if suspect and not _is_supplied(entry, choice):
+            yield entry
+
+
+def doubts(choice: Choice, survey: Survey, attempts: set[int]) -> Iterator[str]:
+    """The reasons for a person to look, among the attempts that count."""
+    for file, best in choice.graded.items():
+        if best.wanted and not best.functions:
+            yield f"{best.entry.path} defines none of the functions of {file}"
+        if rivals := list(dict.fromkeys(copy.entry.path for copy in _rivals(best, choice))):
+            names = listed(
+                [
+                    f"{path} of another attempt" if path == best.entry.path else path
+                    for path in rivals
+                ]
+            )
+            yield f"{best.entry.path} was graded, and not the differing {names}"
+    yield from (why for entry, why in survey.unread if choice.attempt(entry) in attempts)
+    others = [entry for entry in survey.others if choice.attempt(entry) in attempts]
+    if others and (suspects := [entry.path for entry in _suspects(choice, others)]):
+        yield f"also received, and not graded: {listed(suspects)}"
+
+
+def remarks(choice: Choice, survey: Survey, attempts: set[int]) -> list[str]:
+    """What the student should know, and needs no decision."""
+    notes = []
+    for file, best in choice.graded.items():
+        displaced = any(
+            copy.entry.parts == (file,) and copy.blank for copy in choice.copies if copy is not best
+        )
+        if best.in_notebook:
+            notes.append(f"the code cells of {best.entry.path} were graded as {file}")
+        elif best.entry.name != file or (displaced and best.entry.path != file):
+            notes.append(f"{best.entry.path} was graded as {file}")
+    if len(choice.graded) < len(choice.assignment.files):
+        others = [entry for entry in survey.others if choice.attempt(entry) in attempts]
+        if supplied := [entry.path for entry in others if _is_supplied(entry, choice)]:
+            notes.append(f"also received, but not among the files to hand in: {listed(supplied)}")
+    return notes
