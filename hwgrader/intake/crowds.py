@@ -9,7 +9,7 @@ from dataclasses import replace
 from hwgrader.assignment.folder import Assignment
 from hwgrader.intake.archives import archive_stem, is_archive
 from hwgrader.intake.entries import Entry
-from hwgrader.intake.layout import Member, find_class
+from hwgrader.intake.layout import Member, find_class, recognise
 from hwgrader.intake.survey import Survey, is_code
 from hwgrader.intake.systems import SYSTEMS
 
@@ -71,7 +71,10 @@ def _split(sections: list[Member]) -> tuple[list[Member], list[str]]:
     """Take the students out of SECTION/STUDENT/. A name in two sections keeps its section."""
     found, strays = [], []
     for section in sections:
-        level = find_class([replace(e, parts=e.parts[1:]) for e in section.entries if e.parts[1:]])
+        inside = [replace(e, parts=e.parts[1:]) for e in section.entries if e.parts[1:]]
+        level = find_class(inside)
+        if len(level.labels) == 1:  # a section of one, whose own folders were stepped into
+            level = recognise(inside, [])
         strays += [] if level.entries else [section.student]
         strays += [f"{section.student}/{stray}" for stray in level.strays]
         found += [(section.student, member) for member in level.members]

@@ -58,7 +58,7 @@ class Level:
         return any((is_code(e.name) or is_archive(e.name)) and e.parts[1:] for e in self.entries)
 
 
-def _recognise(entries: list[Entry], beside: list[str]) -> Level:
+def recognise(entries: list[Entry], beside: list[str]) -> Level:
     """Find the system that explains the most top-level entries."""
     tops = _tops(entries)
     readings = [(system, read(tops)) for system, read in SYSTEMS.items()]
@@ -71,7 +71,7 @@ def _recognise(entries: list[Entry], beside: list[str]) -> Level:
 
 def find_class(entries: list[Entry]) -> Level:
     """Step into enclosing folders until the students are at the top."""
-    levels = [_recognise(entries, [])]
+    levels = [recognise(entries, [])]
     while True:
         level = levels[-1]
         if level.system != NO_SYSTEM:
@@ -88,6 +88,6 @@ def find_class(entries: list[Entry]) -> Level:
         if not inside:
             break
         beside = [e.path for e in level.entries if e.parts[0] not in level.labels]
-        levels.append(_recognise(inside, level.beside + beside))
+        levels.append(recognise(inside, level.beside + beside))
     # A class of one. The outer folder is the student's, unless the work lies a level deeper.
     return levels[1] if len(levels) > 2 and not levels[1].has_loose_work else levels[0]

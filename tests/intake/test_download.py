@@ -288,7 +288,7 @@ def named(*folders):
 
 
 def test_sections_are_split_into_their_students(read):
-    files = named("mon/ann", "mon/bob/hw2", "mon/0017", "tue/ann", "tue/dev", "wed/eve")
+    files = named("mon/ann", "mon/bob/hw2", "mon/0017", "tue/ann", "tue/dev", "wed/eve/hw2")
     download = read(files | {"tue/fay.zip": zipped({LINEAR: b"zip"}), "tue/list.txt": b""})
     assert {student: row[1] for student, row in roster(download).items()} == {
         "mon/ann": b"mon/ann",
@@ -296,7 +296,7 @@ def test_sections_are_split_into_their_students(read):
         "0017": b"mon/0017",
         "tue/ann": b"tue/ann",
         "dev": b"tue/dev",
-        "eve": b"wed/eve",
+        "eve": b"wed/eve/hw2",
         "fay": b"zip",
     }
     assert download.strays == ["tue/list.txt"]
