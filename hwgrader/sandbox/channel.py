@@ -1,29 +1,62 @@
-"""A worker's line to the grader."""
+"""The line between the grader and a worker: whole messages over a pair of pipes."""
 
 from __future__ import annotations
 
-import signal
-import sys
-from typing import IO
+import contextlib
+import struct
+from collections.abc import Callable
 
-from hwgrader.sandbox import frames
-from hwgrader.sandbox.confine import Sink
+MAX_BYTES = 64 * 2**20
+_HEADER = struct.Struct("<If")  # the message's length, and the CPU seconds if it is a request
+_BUFFER = 2**16  # what a pipe holds, so that most messages take one system call at each end
+
+
+class Garbled(ConnectionError):
+    """What arrived is not a message."""
 
 
 class Channel:
-    def __init__(self, reader: IO[bytes], writer: IO[bytes], sink: Sink) -> None:
-        self._reader, self._writer, self._sink = reader, writer, sink
+    """One end of the line. A worker's end gives the two functions, to keep to its limits."""
+
+    def __init__(
+        self,
+        incoming: int,
+        outgoing: int,
+        on_request: Callable[[float], None] = lambda seconds: None,
+        before_send: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._reader = open(incoming, "rb", _BUFFER)  # noqa: SIM115
+        self._writer = open(outgoing, "wb", _BUFFER)  # noqa: SIM115
+        self._on_request, self._before_send = on_request, before_send
+        self._seconds = 0.0
+
+    def send(self, message: bytes, seconds: float = 0) -> None:
+        """Write one message, or raise OverflowError and write nothing if it is too large."""
+        if len(message) > MAX_BYTES:
+            raise OverflowError(f"the message is larger than {MAX_BYTES >> 20} MB")
+        self._before_send()
+        self._writer.write(_HEADER.pack(len(message), seconds))
+        self._writer.write(message)
+        self._writer.flush()
+
+    def receive(self) -> bytes:
+        """Wait for one message, or raise ConnectionError."""
+        header = self._reader.read(_HEADER.size)
+        if len(header) == _HEADER.size:
+            size, self._seconds = _HEADER.unpack(header)
+            if size > MAX_BYTES:
+                raise Garbled("it sent something that is not a message")
+            if len(message := self._reader.read(size)) == size:
+                return message
+        raise ConnectionError("the other side hung up")
 
     def next_request(self) -> bytes:
         """Wait for a request, and start its allowances of CPU time and output."""
-        seconds = float(self.receive())
-        if sys.platform != "win32":  # SIGPROF kills, even in the middle of C code
-            signal.setitimer(signal.ITIMER_PROF, seconds)
-        self._sink.written = 0
-        return self.receive()
+        message = self.receive()
+        self._on_request(self._seconds)
+        return message
 
-    def send(self, message: bytes) -> None:
-        frames.send(self._writer, message)
-
-    def receive(self) -> bytes:
-        return frames.receive(self._reader)
+    def close(self) -> None:
+        self._reader.close()
+        with contextlib.suppress(OSError):  # nobody is left to read what was not yet written
+            self._writer.close()

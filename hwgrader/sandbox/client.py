@@ -3,36 +3,24 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import os
 import signal
 import site
-import socket
-import subprocess
 import sys
-import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import IO
-
-import numpy
 
 from hwgrader.errors import GraderFault
-from hwgrader.sandbox import frames, landlock
+from hwgrader.sandbox.channel import Channel, Garbled
+from hwgrader.sandbox.launch import Forker, Spawner
+from hwgrader.sandbox.limits import OUT_OF_CPU
+from hwgrader.sandbox.packages import locate
+from hwgrader.sandbox.scratch import Scratch
 from hwgrader.sandbox.watchdog import Watchdog
 
-_BOOT = """
-import json, sys
-mode, paths, hidden, memory_mb = json.loads(sys.argv[1])
-stdlib = sys.path[:]
-sys.path += paths
-from hwgrader.sandbox.server import main
-main(mode, stdlib, hidden, memory_mb)
-"""
-# Needed to load Python and NumPy. The server clears its environment before any student code runs.
-_LOADER_VARIABLES = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "SYSTEMROOT")
-_ONE_THREAD = ("MKL_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 WALL_PER_CPU_SECOND = 3
+START_SECONDS = 300
+_HERE = Path(__file__).parent
 
 
 class OutOfTime(Exception):
@@ -50,57 +38,45 @@ def start_method() -> str:
 
 
 class Sandbox:
-    """Runs student files one after another, each in a new worker with a new scratch folder."""
+    """Runs one confined worker after another, and passes bytes to and fro. It must be closed.
 
-    def __init__(self, packages: Sequence[str] = (), memory_mb: int = 512) -> None:
-        self._packages, self._memory_mb = packages, memory_mb
-        self.confinement = "an audit hook" + " and Landlock" * bool(landlock.version())
-        self._mode = start_method()
-        self._watchdog = Watchdog()
-        self._server: subprocess.Popen[bytes] | None = None
-        self._server_resources = contextlib.ExitStack()
-        self._worker_resources = contextlib.ExitStack()
-        self._root = ""
-        self._control: socket.socket
-        self._reader: IO[bytes]
-        self._writer: IO[bytes]
-        self._interrupt: Callable[[], None]
+    A worker can import `packages` beside NumPy and the standard library, and cannot read `hidden`
+    even if it lies among them. It runs `serve(channel)` from the file `worker`, whose `warm_up()`,
+    if it has one, is called once before all forks.
+    """
+
+    def __init__(
+        self,
+        packages: Sequence[str] = (),
+        memory_mb: float = 512,
+        hidden: Iterable[str | Path] = (),
+        worker: Path = _HERE / "worker.py",
+    ) -> None:
+        self.confinement = ""  # one line, known once a worker has started
+        self._settings = {
+            "packages": list(packages),
+            "located": locate(packages),
+            "memory": int(memory_mb * 2**20),
+            "hidden": list(map(os.path.abspath, [*hidden, _HERE.parent, *site.getsitepackages()])),
+            "worker": os.path.abspath(worker),
+        }
+        self._channel: Channel | None = None
         self._pid = 0
+        self._resources = contextlib.ExitStack()
+        self._open()
+        self._watchdog = Watchdog()
 
     def start(self, files: Mapping[str, bytes]) -> None:
-        """Replace the worker with a new one, whose working folder holds `files`."""
+        """Replace the worker with a new one, whose working folder holds `files` and no more."""
         self.stop()
-        if self._server is None:
-            self._start_server()
-        server = self._server
-        assert server and server.stderr
-        keep = self._worker_resources.enter_context
-        scratch = keep(tempfile.TemporaryDirectory(dir=self._root))
-        for name, content in files.items():
-            Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(scratch, name).write_bytes(content)
         try:
-            if self._mode == "fork":
-                ours, theirs = socket.socketpair()
-                keep(ours)
-                with theirs:
-                    socket.send_fds(self._control, [b"w"], [theirs.fileno()])
-                self._pid = int.from_bytes(self._control.recv(4), "big")
-                self._reader, self._writer = keep(ours.makefile("rb")), keep(ours.makefile("wb"))
-                self._interrupt = lambda: ours.shutdown(socket.SHUT_RDWR)
-            else:
-                assert server.stdin and server.stdout
-                self._pid, self._interrupt = server.pid, self._kill_server
-                self._reader, self._writer = server.stdout, server.stdin
-            frames.send(self._writer, os.fsencode(scratch))
-            frames.receive(self._reader)
-        except OSError as error:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                server.wait(1)  # it may be in the middle of saying why
-            self._kill_server()
-            cause = server.stderr.read().decode(errors="replace").strip() or error
-            self._stop_server()
-            raise GraderFault(f"the worker did not start: {cause}") from None
+            self._start(files)
+        except (OSError, GraderFault):  # perhaps the server was killed, or the folder removed
+            self._open()
+            try:
+                self._start(files)
+            except OSError as error:
+                raise GraderFault(f"the sandbox's folder cannot be used: {error}") from None
 
     def request(
         self, message: bytes, seconds: float, answer: Callable[[bytes], bytes | None]
@@ -109,94 +85,88 @@ class Sandbox:
 
         `seconds` is CPU time. After any exception the worker is gone.
         """
-        self._watchdog.arm(self._pid, WALL_PER_CPU_SECOND * seconds, self._interrupt)
+        channel, watchdog = self._channel, self._watchdog
+        if channel is None:
+            raise Crashed("no worker is running")
+        watchdog.arm(self._pid, WALL_PER_CPU_SECOND * seconds, self._interrupt)
         reply: bytes | None = message
+        broken = None
         try:
-            with contextlib.suppress(OSError):
-                frames.send(self._writer, str(seconds).encode())
             while reply is not None:
                 try:
-                    frames.send(self._writer, reply)
-                    received = frames.receive(self._reader)
-                except OSError:
+                    channel.send(reply, seconds)
+                    watchdog.answering = False
+                    received = channel.receive()
+                except OSError as error:
+                    broken = error
                     break
+                watchdog.answering = True
                 reply = answer(received)
         except BaseException:
+            watchdog.disarm()
             self.stop()
             raise
-        finally:
-            interrupted = self._watchdog.disarm()
-        if reply is None and not interrupted:
-            return
-        code = self.stop()
-        if interrupted or -code == getattr(signal, "SIGPROF", None):
-            raise OutOfTime
-        killed = -code in signal.valid_signals()
-        raise Crashed(signal.strsignal(-code) if killed else f"exit code {code}")
+        interrupted = watchdog.disarm()
+        if broken or interrupted:
+            code = self.stop()
+            if interrupted or code == OUT_OF_CPU:
+                raise OutOfTime
+            raise Crashed(str(broken) if isinstance(broken, Garbled) else _ending(code))
 
     def stop(self) -> int:
         """End the worker, if there is one, and return its exit code."""
-        pid, self._pid, status = self._pid, 0, b""
-        if pid and self._mode == "fork":
-            with contextlib.suppress(OSError):
-                self._control.send(b"k")
-                status = self._control.recv(4)
-        if pid and not status:  # the worker is the server, or has brought it down
-            return self._stop_server()
-        self._release(self._worker_resources)
-        return int.from_bytes(status, "big", signed=True)
-
-    def close(self) -> None:
-        self._stop_server()
-        self._watchdog.close()
-
-    def _start_server(self) -> None:
-        keep = self._server_resources.enter_context
-        self._root = keep(tempfile.TemporaryDirectory(prefix="hwgrader-"))
-        paths = [str(Path(numpy.__file__).parents[1]), str(Path(__file__).parents[2])]
-        settings = json.dumps(
-            [self._mode, paths[::-1], [*paths, *site.getsitepackages()], self._memory_mb]
-        )
-        wanted = (*_LOADER_VARIABLES, "PATH") if sys.platform == "win32" else _LOADER_VARIABLES
-        environment = {name: os.environ[name] for name in wanted if name in os.environ}
-        with contextlib.ExitStack() as handed_over:
-            stdin = stdout = subprocess.PIPE
-            if self._mode == "fork":
-                self._control, theirs = socket.socketpair()
-                keep(self._control)
-                stdin, stdout = handed_over.enter_context(theirs).fileno(), subprocess.DEVNULL
-            self._server = subprocess.Popen(
-                [sys.executable, "-I", "-S", "-c", _BOOT, settings],
-                stdin=stdin,
-                stdout=stdout,
-                stderr=subprocess.PIPE,
-                cwd=self._root,
-                env=environment | dict.fromkeys(_ONE_THREAD, "1"),
-                start_new_session=True,  # Ctrl-C is for the grader, which then cleans up
-            )
-        keep(self._server)
-
-    def _kill_server(self) -> None:
-        assert self._server
-        with contextlib.suppress(OSError):
-            if sys.platform == "win32":
-                self._server.kill()
-            else:
-                os.killpg(self._server.pid, signal.SIGKILL)
-
-    def _stop_server(self) -> int:
-        code = 0
-        if self._server:
-            self._kill_server()
-            code = self._server.wait()
-        self._server, self._pid = None, 0
-        self._release(self._worker_resources)
-        self._release(self._server_resources)
+        channel, self._channel = self._channel, None
+        if channel is None:
+            return 0
+        with contextlib.closing(channel):
+            code = self._launcher.stop()
+        with contextlib.suppress(OSError):  # the next start will then take a new folder
+            self._scratch.empty()
         return code
 
-    @staticmethod
-    def _release(resources: contextlib.ExitStack) -> None:
-        # A pipe to a dead worker cannot be flushed, and a student can nest folders too
-        # deeply to delete. Neither should stop the grading.
-        with contextlib.suppress(OSError, RecursionError):
-            resources.close()
+    def close(self) -> None:
+        self._watchdog.close()
+        self._shut()
+
+    def _open(self) -> None:
+        """Start a new server in a new folder, without waiting for it."""
+        self._shut()
+        try:
+            self._scratch = Scratch()
+            self._resources.callback(self._scratch.close)
+            kind = Forker if start_method() == "fork" else Spawner
+            settings = self._settings | {"scratch": self._scratch.path}
+            self._launcher: Forker | Spawner = kind(settings, self._scratch)
+            self._resources.callback(self._launcher.close)
+        except OSError as error:
+            self._shut()
+            raise GraderFault(f"the sandbox cannot be set up: {error}") from None
+
+    def _shut(self) -> None:
+        self._resources.close()
+        if self._channel:
+            self._channel.close()
+        self._channel = None
+
+    def _start(self, files: Mapping[str, bytes]) -> None:
+        self._channel = self._launcher.start()
+        server = self._launcher.server
+        self._watchdog.arm(server.process.pid, START_SECONDS, server.kill)
+        try:
+            pid, _, self.confinement = self._channel.receive().decode().partition(" ")
+        except OSError:
+            cause = server.last_words() or _ending(self.stop())
+            raise GraderFault(f"the sandbox did not start: {cause}") from None
+        finally:
+            self._watchdog.disarm()
+        self._pid = int(pid)
+        self._scratch.fill(files)
+
+    def _interrupt(self) -> None:
+        self._launcher.interrupt(self._pid)
+
+
+def _ending(code: int) -> str:
+    if -code in signal.valid_signals():
+        return signal.strsignal(-code) or f"signal {-code}"
+    return f"exit code {code:#x}" if code > 0xFFFF else f"exit code {code}"  # as Windows lists them

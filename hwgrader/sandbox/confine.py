@@ -1,17 +1,18 @@
-"""What a worker gives up before it runs student code. docs/sandbox.md has the whole policy."""
+"""What Python itself refuses a worker, on every system. docs/sandbox.md has the whole policy."""
 
 from __future__ import annotations
 
-import contextlib
 import io
 import os
 import sys
-from collections.abc import Sequence
-from types import ModuleType
-from typing import Any, NoReturn
+from collections.abc import Callable, Iterable
+from types import FrameType
+from typing import TYPE_CHECKING, Any, NoReturn
+
+if TYPE_CHECKING:
+    from hwgrader.sandbox.libraries import Libraries
 
 OUTPUT_BYTES = 10 * 2**20
-PACKAGE_FOLDERS = frozenset({"site-packages", "dist-packages"})
 
 # Audit events, from https://docs.python.org/3/library/audit_events.html, by prefix.
 _FORBIDDEN = {
@@ -21,19 +22,16 @@ _FORBIDDEN = {
     ),
     "use the network": ("socket.", "syslog."),
     "make links": ("os.link", "os.symlink"),
+    "change the permissions, owner or times of files": (
+        *("os.chflags", "os.chmod", "os.chown", "os.removexattr", "os.setxattr", "os.utime"),
+    ),
     "reach into the interpreter or the system": (
         *("ctypes.", "gc.get_", "resource.", "sqlite3.", "winreg.", "_winapi.", "fcntl."),
         "cpython.PyInterpreterState_New",
     ),
 }
 _LISTS = frozenset({"os.listdir", "os.scandir"})
-_CHANGES = frozenset(
-    f"os.{name}"
-    for name in (
-        *("chdir", "chflags", "chmod", "chown", "mkdir", "remove", "removexattr"),
-        *("rename", "rmdir", "setxattr", "truncate", "utime"),
-    )
-)
+_CHANGES = frozenset({"os.chdir", "os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate"})
 # These modules reach files or processes from C, where no audit event is raised.
 _UNAUDITED = frozenset(
     {"_dbm", "_gdbm", "_posixshmem", "_posixsubprocess", "_tkinter", "readline"}
@@ -64,31 +62,6 @@ class Sink(io.RawIOBase):
         return 1
 
 
-class _Inert(ModuleType):
-    """A module in which every name exists and does nothing."""
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        return lambda *args, **kwargs: None
-
-
-def limit_resources(memory_mb: int) -> None:
-    """Cap memory and the size of files, where the system can."""
-    if sys.platform == "win32":
-        return
-    import resource
-
-    limits = {resource.RLIMIT_FSIZE: OUTPUT_BYTES, resource.RLIMIT_CORE: 0}
-    if sys.platform == "linux":
-        with open("/proc/self/statm", "rb") as statm:
-            in_use = int(statm.read().split()[0]) * resource.getpagesize()
-        limits[resource.RLIMIT_AS] = in_use + memory_mb * 2**20
-    for kind, limit in limits.items():
-        with contextlib.suppress(ValueError):  # the limit in force is lower still
-            resource.setrlimit(kind, (limit, limit))
-
-
 def _refuse(action: str) -> NoReturn:
     raise PermissionError(f"a submission may not {action}")
 
@@ -100,36 +73,50 @@ def disarm_unaudited_calls() -> None:
         import _posixsubprocess
 
         _posixsubprocess.fork_exec = lambda *args: _refuse("start or signal processes")
-    # Editors add lines such as `from tkinter import N` unasked, and those should cost nothing.
-    for name in ("readline", "tkinter", "turtle"):
-        sys.modules[name] = _Inert(name)
 
 
-def install_audit_hook(scratch: str, libraries: Sequence[str]) -> None:
-    """Allow writing in `scratch`, and reading there and in `libraries`. Both are real paths."""
+def _canonical(path: str) -> str:
+    """One spelling for a path, whatever links, short names or letter case it was given with."""
+    return os.path.normcase(os.path.realpath(path))
 
-    def within(path: str, folder: str) -> bool:
-        return (path + os.sep).startswith(folder + os.sep)
+
+def _depth(path: str, folders: Iterable[str]) -> int:
+    """The length of the innermost of the folders that is or holds `path`, or 0."""
+    inside = path + os.sep
+    return max((len(each) for each in folders if inside.startswith(each + os.sep)), default=0)
+
+
+def audit_hook(scratch: str, libraries: Libraries) -> Callable[[str, tuple[Any, ...]], None]:
+    """Make a hook that allows writing in `scratch`, and reading there and in the libraries."""
+    writable = [_canonical(scratch)]
+    readable, hidden, packages = (
+        [*map(_canonical, paths)]
+        for paths in (libraries.readable, libraries.hidden, libraries.packages)
+    )
 
     def check_path(target: Any, reading: bool, listing: bool = False) -> None:
         if isinstance(target, int):  # a descriptor that is already open
             return
         name = os.fsdecode(target or ".")
-        path = os.path.realpath(name)
+        path = _canonical(name)
         # A relative path may be resolved against a folder's descriptor, which the event does
         # not show. So it may not climb, and no folder outside the scratch can be opened.
         if os.path.isabs(name) or ".." not in name.replace("\\", "/").split("/"):
-            if within(path, scratch):
+            if _depth(path, writable):
                 return
-            for folder in libraries:
-                if (
-                    reading
-                    and within(path, folder)
-                    and PACKAGE_FOLDERS.isdisjoint(path[len(folder) :].split(os.sep))
-                    and (listing or not os.path.isdir(path))
-                ):
-                    return
+            in_library = _depth(path, readable) > _depth(path, hidden)
+            if reading and in_library and (listing or not os.path.isdir(name)):
+                return
         _refuse(f"{'read' if reading else 'change'} files outside its own folder")
+
+    def asked_by_package() -> bool:
+        """scikit-learn, for one, uses ctypes to limit its threads."""
+        frame: FrameType | None = sys._getframe(2)
+        while frame and frame.f_globals.get("__package__") == "ctypes":
+            frame = frame.f_back
+        if frame is None or str(frame.f_globals.get("__name__")).startswith("numpy.ctypeslib"):
+            return False
+        return bool(_depth(_canonical(frame.f_code.co_filename), packages))
 
     harmless = set()
 
@@ -146,13 +133,13 @@ def install_audit_hook(scratch: str, libraries: Sequence[str]) -> None:
                 check_path(target, reading=False)
         elif event == "import":
             if args[0] in _UNAUDITED:
-                raise ImportError(f"a submission may not import {args[0]}")
+                raise ImportError(f"a submission may not import {args[0]}", name=args[0])
         elif event == "builtins.input":
             raise EOFError("input() waits for a keyboard, and the grader has none")
-        else:
+        elif not (event.startswith("ctypes.") and asked_by_package()):
             for action, prefixes in _FORBIDDEN.items():
                 if event.startswith(prefixes):
                     _refuse(action)
             harmless.add(event)
 
-    sys.addaudithook(hook)
+    return hook

@@ -1,92 +1,154 @@
 """The fresh interpreter behind every worker. It has seen no test, solution or submission.
 
-With a fork server it imports NumPy once and forks a worker for each file. Without one it
-is started anew for each file, and becomes the worker itself.
+As a fork server it imports and confines itself once, and forks each worker. Otherwise it is
+started anew each time, and becomes the worker itself.
 """
 
 from __future__ import annotations
 
 import contextlib
 import gc
+import importlib.util
 import io
+import json
 import os
 import signal
 import site
 import socket
 import sys
 import warnings
+from types import ModuleType
+from typing import Any, NoReturn
 
-import numpy
-import numpy.linalg
-import numpy.random
-import numpy.typing
-
-from hwgrader.sandbox import confine, frames, landlock
+from hwgrader.errors import GraderFault
+from hwgrader.sandbox import confine
 from hwgrader.sandbox.channel import Channel
-from hwgrader.sandbox.worker import serve
+from hwgrader.sandbox.libraries import Libraries, preload
+from hwgrader.sandbox.limits import Limits
+
+if sys.platform == "linux":
+    from hwgrader.sandbox import landlock, linux, seccomp
+
+# NumPy loads these on first use. A fork server does it once for all.
+_OFTEN_USED = ("numpy.fft", "numpy.ma", "numpy.polynomial", "numpy.typing", "dataclasses")
 
 
-def main(mode: str, stdlib: list[str], hidden: list[str], memory_mb: int) -> None:
-    """Serve the grader on standard input, from inside the folder that holds the scratches."""
+def main() -> None:
+    """Serve the grader on standard input. Until a worker is ready, errors go to standard error."""
+    settings = json.loads(os.environ["HWGRADER_SETTINGS"])
     incoming, outgoing = os.dup(0), os.dup(1)
-    libraries = _strip_down(stdlib, hidden, memory_mb)
-    if mode == "fork":
-        _fork_workers(socket.socket(fileno=incoming), libraries)
-    else:
-        _work(incoming, outgoing, libraries)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(nowhere, 1)
+    os.close(nowhere)
+    try:
+        if sys.platform == "linux" and settings["fork"]:
+            control = socket.socket(fileno=incoming)  # while sockets can still be asked about
+            Server(settings).fork_workers(control)
+        else:
+            Server(settings).become_worker(incoming, outgoing)
+    except GraderFault as fault:
+        sys.exit(str(fault))
 
 
-def _strip_down(stdlib: list[str], hidden: list[str], memory_mb: int) -> list[str]:
-    """Leave only NumPy and the standard library within reach, and return their folders."""
-    sys.path[:] = stdlib
-    for name in [name for name in sys.modules if name.startswith("hwgrader")]:
+class Server:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        warnings.simplefilter("ignore")
+        libraries = Libraries(settings["located"], settings["hidden"])
+        sys.meta_path.append(libraries)
+        self._worker = _load(settings)
+        _forget_the_grader(settings["variables"])
+
+        os.chdir(settings["scratch"])
+        scratch = os.environ["TMPDIR"] = os.path.realpath(os.getcwd())
+        self._sink = confine.Sink()
+        self._output = io.TextIOWrapper(io.BufferedWriter(self._sink), "utf-8", "replace")
+        self._hook = confine.audit_hook(scratch, libraries)
+        self._limits = Limits(settings["memory"])
+        self._filters: seccomp.Filters | None = None
+        self._confinement = self._raise_walls(scratch, libraries)
+        confine.disarm_unaudited_calls()
+
+    def _raise_walls(self, scratch: str, libraries: Libraries) -> str:
+        """Have the kernel confine this process as far as it can, and say how far that is."""
+        if sys.platform == "linux":
+            was_root = os.geteuid() == 0
+            linux.seal()
+            if has_landlock := landlock.version() > 0:
+                landlock.restrict(scratch, libraries.readable, libraries.hidden)
+                landlock.verify([scratch, os.__file__, *libraries.python])
+            dropped = was_root and linux.drop_root(scratch, libraries.python)
+            self._filters = seccomp.restrict()
+            walls = {"Landlock": has_landlock, "seccomp": self._filters}
+            line = " + ".join(["audit hook", *(name for name in walls if walls[name])])
+            line += ", as the user nobody" if dropped else ", as root" if was_root else ""
+            missing = " or ".join(name for name in walls if not walls[name])
+            return f"{line} (this machine has no {missing})" if missing else line
+        elif sys.platform == "win32":
+            return "audit hook + job object (no kernel wall around files or the network)"
+        else:
+            return "audit hook (no kernel wall)"
+
+    def become_worker(self, incoming: int, outgoing: int) -> NoReturn:
+        try:
+            if self._filters:
+                self._filters.load(self._filters.for_worker(os.getpid()))
+            channel = Channel(incoming, outgoing, self._begin_request, self._limits.check)
+            os.dup2(1, 2)
+            sys.stdout = sys.stderr = self._output
+            sys.addaudithook(self._hook)
+            channel.send(f"{os.getpid()} {self._confinement}".encode())
+            self._worker.serve(channel)
+        except BaseException as error:
+            os.write(2, repr(error).encode())
+        finally:
+            os._exit(1)  # no exit handler or thread of the student's gets to run
+
+    def _begin_request(self, seconds: float) -> None:
+        self._limits.allow(seconds)
+        self._sink.written = 0
+
+    def fork_workers(self, control: socket.socket) -> None:
+        """For each pair of pipes received: fork, await a byte, kill, send the exit code."""
+        descriptor = control.fileno()
+        gc.freeze()  # or a collection in the worker would copy every inherited page
+        while pipes := socket.recv_fds(control, 1, 2)[1]:
+            pid = os.fork()
+            if pid == 0:
+                control.close()
+                self.become_worker(*pipes)
+            for pipe in pipes:
+                os.close(pipe)
+            with contextlib.suppress(OSError):  # if the grader has died, the worker must follow
+                os.read(descriptor, 1)
+            os.kill(pid, signal.SIGKILL)
+            code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+            os.write(descriptor, code.to_bytes(4, "big", signed=True))
+
+
+def _load(settings: dict[str, Any]) -> ModuleType:
+    """Import all that should cost a student neither time nor memory, and return the worker."""
+    try:
+        for name in ("numpy.linalg", "numpy.random", *_OFTEN_USED * settings["fork"]):
+            importlib.import_module(name)
+        preload(settings["packages"])
+    except Exception as error:
+        raise GraderFault(f"a package cannot be imported in it: {error!r}") from None
+    spec = importlib.util.spec_from_file_location("hwgrader.sandbox.worker", settings["worker"])
+    assert spec and spec.loader
+    worker = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(worker)
+    if settings["fork"] and hasattr(worker, "warm_up"):
+        worker.warm_up()
+    return worker
+
+
+def _forget_the_grader(variables: list[str]) -> None:
+    for name in [name for name in sys.modules if name.partition(".")[0] == "hwgrader"]:
         del sys.modules[name]
+    for name in os.environ.keys() - variables:
+        del os.environ[name]
+    if "tempfile" in sys.modules:  # it may have settled on a folder that is now out of reach
+        vars(sys.modules["tempfile"])["tempdir"] = None
     sys.dont_write_bytecode = True
     site.setquit()  # students expect exit() to exist
-    warnings.simplefilter("ignore")
-    os.environ.clear()
-    confine.disarm_unaudited_calls()
-
-    libraries = [os.path.realpath(folder) for folder in (*numpy.__path__, *stdlib)]
-    shared_objects = ["/lib", "/lib64", "/usr/lib", "/etc/ld.so.cache", f"{sys.base_prefix}/lib"]
-    packages = [os.path.join(folder, name) for folder in stdlib for name in confine.PACKAGE_FOLDERS]
-    readable = [*libraries, libraries[0] + ".libs", *shared_objects]
-    confine.limit_resources(memory_mb)
-    landlock.restrict(os.getcwd(), readable, hidden + packages)
-
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    for standard in (0, 1, 2):
-        os.dup2(nowhere, standard)
-    return libraries
-
-
-def _work(incoming: int, outgoing: int, libraries: list[str]) -> None:
-    try:
-        with open(incoming, "rb") as reader, open(outgoing, "wb") as writer:
-            scratch = os.path.realpath(os.fsdecode(frames.receive(reader)))
-            os.chdir(scratch)
-            sink = confine.Sink()
-            sys.stdout = sys.stderr = io.TextIOWrapper(io.BufferedWriter(sink), "utf-8", "replace")
-            confine.install_audit_hook(scratch, libraries)
-            frames.send(writer, b"")
-            serve(Channel(reader, writer, sink))
-    finally:
-        os._exit(1)  # no exit handler or thread of the student's gets to run
-
-
-def _fork_workers(control: socket.socket, libraries: list[str]) -> None:
-    """For each descriptor received: fork, send the pid, await a byte, kill, send the exit code."""
-    gc.freeze()  # or a collection in the worker would copy every inherited page
-    while descriptors := socket.recv_fds(control, 1, 1)[1]:
-        (channel,) = descriptors
-        pid = os.fork()
-        if pid == 0:
-            control.close()
-            _work(channel, os.dup(channel), libraries)
-        os.close(channel)
-        with contextlib.suppress(OSError):  # if the grader has died, the worker must follow
-            control.send(pid.to_bytes(4, "big"))
-            control.recv(1)
-        os.kill(pid, signal.SIGKILL)
-        code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-        control.send(code.to_bytes(4, "big", signed=True))

@@ -1,40 +1,57 @@
-"""A wall-clock limit that makes allowance for a busy machine."""
+"""A limit on waiting for a worker, which makes allowance for a busy machine."""
 
 from __future__ import annotations
 
+import contextlib
+import os
+import sys
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 TICK = 0.1
 
 
-def _queued_seconds(pid: int) -> float:
-    """How long the process has stood waiting for a core, where Linux keeps count."""
-    try:
-        return int(Path(f"/proc/{pid}/schedstat").read_text().split()[1]) / 1e9
-    except OSError:
-        return 0.0
+def _observe(pid: int) -> tuple[bool, float]:
+    """Whether any thread has or awaits a core, and the CPU seconds so far, where Linux tells."""
+
+    def fields(folder: Path) -> list[bytes]:
+        return (folder / "stat").read_bytes().rpartition(b")")[2].split()
+
+    runnable, ticks = False, 0
+    if sys.platform != "linux":
+        return runnable, ticks
+    process = Path(f"/proc/{pid}")
+    with contextlib.suppress(OSError):
+        ticks = sum(map(int, fields(process)[11:13]))
+        for thread in (process / "task").iterdir():
+            with contextlib.suppress(OSError):  # it has just ended
+                runnable = runnable or fields(thread)[:1] == [b"R"]
+    return runnable, ticks / os.sysconf("SC_CLK_TCK")
 
 
 class Watchdog:
     """Interrupts a process that takes too long to answer.
 
-    It counts ticks and does not read a clock, so a pause of the whole grader (a closed
-    laptop, Ctrl-Z) costs a single tick.
+    It adds up the time that the process computes, the time that it sleeps, and the time that the
+    grader computes for it, which leaves out queueing for a core. It counts ticks and does not
+    read a clock, so a pause of the whole grader (a closed laptop, Ctrl-Z) costs a single tick.
     """
 
     def __init__(self) -> None:
+        self.answering = False  # the process is waiting for the grader
         self._lock = threading.Lock()
-        self._watched: tuple[int, float, Callable[[], None]] | None = None
-        self._ticks = 0
-        self._queued_at_first = 0.0
+        self._watched: tuple[int, Callable[[], None]] | None = None
+        self._left = 0.0
+        self._cpu: float | None = None
         self._closed = threading.Event()
         threading.Thread(target=self._run, daemon=True).start()
 
     def arm(self, pid: int, seconds: float, interrupt: Callable[[], None]) -> None:
         with self._lock:
-            self._watched, self._ticks = (pid, seconds, interrupt), 0
+            self._watched, self._left, self._cpu = (pid, interrupt), seconds, None
+            self.answering = False
 
     def disarm(self) -> bool:
         """Stop watching, and return whether the process was interrupted."""
@@ -46,15 +63,23 @@ class Watchdog:
         self._closed.set()
 
     def _run(self) -> None:
+        before = time.process_time()
         while not self._closed.wait(TICK):
+            now = time.process_time()
             with self._lock:
-                if self._watched is None:
-                    continue
-                pid, seconds, interrupt = self._watched
-                queued = _queued_seconds(pid)
-                if self._ticks == 0:
-                    self._queued_at_first = queued
-                self._ticks += 1
-                if self._ticks * TICK - (queued - self._queued_at_first) > seconds:
-                    self._watched = None
-                    interrupt()
+                self._tick(min(now - before, TICK))
+            before = now
+
+    def _tick(self, graders_cpu: float) -> None:
+        if self._watched is None:
+            return
+        pid, interrupt = self._watched
+        answering = self.answering
+        runnable, cpu = _observe(pid)
+        if self._cpu is not None:  # the first tick began before the request did
+            self._left -= cpu - self._cpu
+            self._left -= graders_cpu if answering else 0 if runnable else TICK
+        self._cpu = cpu
+        if self._left < 0:
+            self._watched = None
+            interrupt()
