@@ -8,12 +8,13 @@ import importlib
 import os
 import pkgutil
 import sys
+import zoneinfo
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
 _SHARED_OBJECTS = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", f"{sys.base_prefix}/lib")
-_SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/localtime", "/usr/share/zoneinfo")
+_SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/localtime")
 
 
 class Libraries:
@@ -31,7 +32,7 @@ class Libraries:
         # A wheel keeps its shared objects beside its package, in a folder such as numpy.libs.
         bundled = _matching(self._homes.values(), "*.libs")
         system = (*_SHARED_OBJECTS, *_SYSTEM_FILES) if sys.platform != "win32" else ()
-        self.readable = _real([*self.python, *bundled, *system])
+        self.readable = _real([*self.python, *bundled, *system, *zoneinfo.TZPATH])
         others = _matching(sys.path, "*-packages") + _matching(system, "python*/*-packages")
         self.hidden = _real([*hidden, *self._homes.values(), *others])
 
