@@ -6,105 +6,123 @@ import argparse
 import io
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from hwgrader import gradescope
-from hwgrader.classroom.batch import grade_class
-from hwgrader.classroom.pool import available_cores
-from hwgrader.errors import InputError
-from hwgrader.example import example_class
-from hwgrader.feedback import feedback, verdict
-from hwgrader.intake.submission import find_submission
+from hwgrader.assignment import folder
+from hwgrader.classroom import command as classroom
+from hwgrader.errors import GraderFault, InputError
+from hwgrader.grading.feedback import feedback, verdict
+from hwgrader.grading.result import Result
+from hwgrader.intake.submission import Submission, find_submission
 from hwgrader.output import printable, write_whole
-from hwgrader.result import Result
-from hwgrader.starter import write_starter
+
+if TYPE_CHECKING:
+    from hwgrader.grading.grader import Grader
+
+
+def _grader(args: argparse.Namespace) -> Grader:
+    from hwgrader.grading.grader import Grader  # it brings pytest and NumPy, which take a while
+
+    return Grader(args.assignment)
 
 
 def _check(args: argparse.Namespace) -> int:
-    from hwgrader.runner import grade  # the other commands start sooner without pytest
-
-    def save(result: Result, notes: list[str]) -> None:
-        if args.json:
-            write_whole(args.json, gradescope.results_json(result, notes))
+    from hwgrader.assignment.gradescope import results_json
 
     if args.json and (args.json.suffix == ".py" or args.json.is_dir()):
         raise InputError(f"--json would overwrite {args.json}: name a file for the results")
+    submission, result = Submission(), Result(grader_fault="it was interrupted")
     try:
-        submission = find_submission(args.paths or [Path()])
-    except InputError as error:
-        save(Result(grader_fault=str(error)), [])
+        submission = find_submission(args.paths or [Path()], args.assignment)
+        with _grader(args) as grader:
+            result = grader.grade(submission.sources, submission.slips)
+    except (InputError, GraderFault) as error:
+        result = Result(grader_fault=str(error))
         raise
-    result = grade(submission.sources)
-    save(result, submission.notes)
-    print(f"{feedback(submission, result)}\n{verdict(submission, result)}")
+    finally:
+        if args.json:
+            write_whole(args.json, results_json(result, submission.notes))
+    print(feedback(result, submission.notes))
+    if not result.grader_fault:
+        print(printable(verdict(result, submission.renamed)))
     return 0 if result.perfect else 1
 
 
-def _class(args: argparse.Namespace) -> int:
-    return grade_class(args.download, args.out, args.workers)
+def _write_new(target: Path, files: Mapping[str, bytes]) -> int:
+    for path in (target / name for name in files):
+        if path.exists() or path.is_symlink():
+            raise InputError(f"{path} already exists, so nothing was written")
+    for name, content in files.items():
+        write_whole(target / name, content)
+    print(printable(f"Wrote {', '.join(sorted(files))} in {target}."))
+    return 0
+
+
+def _new(args: argparse.Namespace) -> int:
+    template = folder.load(Path(folder.__file__).with_name("template"))
+    return _write_new(args.folder, folder.read_all(template.contents))
+
+
+def _verify(args: argparse.Namespace) -> int:
+    from hwgrader.assignment.verify import verify
+
+    with _grader(args) as grader:
+        for line in verify(grader):
+            print(printable(line), flush=True)
+    return 0
 
 
 def _starter(args: argparse.Namespace) -> int:
-    print(printable(f"Wrote {', '.join(write_starter(args.folder))} in {args.folder}."))
-    return 0
+    from hwgrader.assignment.verify import proved_starter
 
-
-def _write_zip(path: Path, content: bytes) -> int:
-    write_whole(path, content)
-    print(printable(f"Wrote {path}."))
-    return 0
+    with _grader(args) as grader:
+        grader.prove()
+        return _write_new(args.folder, proved_starter(grader))
 
 
 def _gradescope(args: argparse.Namespace) -> int:
+    from hwgrader.assignment.gradescope import bundle
+
     if args.file.suffix.lower() != ".zip":
         raise InputError(f"the bundle's name must end in .zip, got {args.file}")
-    return _write_zip(args.file, gradescope.bundle())
-
-
-def _example(args: argparse.Namespace) -> int:
-    if args.file.exists():  # it could be a real class
-        raise InputError(f"{args.file} already exists, so nothing was written")
-    return _write_zip(args.file, example_class(args.students))
-
-
-def count(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError("must be at least 1")
-    return int(text)
+    with _grader(args) as grader:
+        grader.prove()
+    write_whole(args.file, bundle(args.assignment))
+    print(printable(f"Wrote {args.file}."))
+    return 0
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="hwgrader", description="Grade HW2.")
+    parser = argparse.ArgumentParser(prog="hwgrader", description="Grade NumPy homework.")
     add = parser.add_subparsers(required=True, metavar="COMMAND").add_parser
+    common = argparse.ArgumentParser(add_help=False)
+    choices = "hw2 (the default), hw1, or an assignment's folder"
+    common.add_argument("--assignment", metavar="NAME_OR_FOLDER", default="hw2", help=choices)
 
-    command = add("check", help="grade one submission")
+    command = add("check", parents=[common], help="grade one submission")
     command.add_argument(
         "paths", metavar="PATH", nargs="*", type=Path, help="a folder or files (default: here)"
     )
     command.add_argument("--json", metavar="FILE", type=Path, help="write Gradescope's results")
     command.set_defaults(run=_check)
 
-    command = add("class", help="grade a course system's download")
-    command.add_argument("download", metavar="ZIP_OR_FOLDER", type=Path)
-    command.add_argument("--out", metavar="DIR", type=Path, required=True)
-    command.add_argument(
-        "--workers", metavar="N", type=count, default=available_cores(), help="default: all cores"
-    )
-    command.set_defaults(run=_class)
+    classroom.add_commands(add, common)
 
-    command = add("starter", help="write the package that students receive")
+    command = add("starter", parents=[common], help="write the package that students receive")
     command.add_argument("folder", metavar="DIR", type=Path)
     command.set_defaults(run=_starter)
 
-    command = add("gradescope", help="write an autograder bundle")
+    command = add("gradescope", parents=[common], help="write an autograder bundle")
     command.add_argument("file", metavar="FILE.zip", type=Path)
     command.set_defaults(run=_gradescope)
 
-    command = add("example", help="write a made-up class to try `class` on")
-    command.add_argument("file", metavar="FILE.zip", type=Path)
-    command.add_argument("--students", metavar="N", type=count, default=30, help="default: 30")
-    command.set_defaults(run=_example)
+    command = add("new", help="write a small working assignment to edit")
+    command.add_argument("folder", metavar="DIR", type=Path)
+    command.set_defaults(run=_new)
+
+    add("verify", parents=[common], help="prove an assignment sound").set_defaults(run=_verify)
     return parser
 
 
@@ -112,12 +130,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the console's code
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
+    for name in ("SIGTERM", "SIGHUP"):  # clean up as for Ctrl-C, unless under nohup
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
     try:
+        if "assignment" in args:
+            args.assignment = folder.load(args.assignment)
         return args.run(args)
-    except (InputError, OSError) as error:
+    except (InputError, OSError, GraderFault) as error:
         print(printable(f"hwgrader: {error}"), file=sys.stderr)
-        return 2
+        return 1 if isinstance(error, GraderFault) else 2
     except KeyboardInterrupt:
         print("\nhwgrader: interrupted. Files already written are whole.", file=sys.stderr)
         return 130

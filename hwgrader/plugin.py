@@ -1,96 +1,93 @@
-"""The pytest plugin behind the suite: the `grades` mark, the `submitted` fixture, one option."""
+"""An assignment's hidden tests under plain pytest, which reports what the grader finds."""
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable, Generator
+from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pytest
 
-from hwgrader.errors import InputError
-from hwgrader.handout import FUNCTIONS
+from hwgrader.assignment.folder import BUILT_IN, SETTINGS, load, read_all
+from hwgrader.errors import GraderFault, InputError
+from hwgrader.grading.feedback import about_file, describe
+from hwgrader.grading.grader import Grader
+from hwgrader.grading.result import Result
 from hwgrader.intake.submission import find_submission
-from hwgrader.mistake import Mistake
-from hwgrader.sandbox.client import Sandbox
-from hwgrader.student import Student, Submitted
-
-_STUDENT = pytest.StashKey[Student]()
-GRADES = pytest.StashKey[tuple[str, float]]()
+from hwgrader.output import printable
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addoption("--submission", metavar="DIR", help="run only the HW2 suite, on this folder")
+    parser.addoption("--submission", metavar="DIR", help="run only hidden tests, on this folder")
+    parser.addoption("--assignment", metavar="NAME", help="hw1, or hw2 as with --submission alone")
 
 
-def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line(
-        "markers", "grades(function, points): what a test is worth, and to whom"
-    )
-
-
-def pytest_itemcollected(item: pytest.Item) -> None:
-    if mark := item.get_closest_marker("grades"):
-        function, points = mark.args
-        item.stash[GRADES] = (function, points)
-        item.extra_keyword_matches.add(function)
+def pytest_collect_directory(path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    return Folder.from_parent(parent, path=path) if (path / SETTINGS).is_file() else None
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    """Put the suite first and in the handout's order, so that callees are judged before callers."""
-    order = list(FUNCTIONS)
-    graded = [item for item in items if GRADES in item.stash]
-    graded.sort(key=lambda item: order.index(item.stash[GRADES][0]))
-    others = [item for item in items if GRADES not in item.stash]
-    items[:] = graded if config.getoption("submission") else graded + others
+    if config.getoption("submission") or config.getoption("assignment"):
+        folders = {item.folder.path for item in items if isinstance(item, Graded)}
+        wanted = BUILT_IN / (config.getoption("assignment") or "hw2")
+        if config.getoption("assignment") or wanted in folders:
+            folders &= {wanted.resolve(), Path(config.getoption("assignment") or wanted).resolve()}
+        items[:] = [i for i in items if isinstance(i, Graded) and i.folder.path in folders]
 
 
-@pytest.fixture
-def submitted() -> None:
-    """The function that the test's `grades` mark names. `bind` fills it in."""
-
-
-def _student(config: pytest.Config) -> Student:
-    if _STUDENT not in config.stash:
+class Folder(pytest.Directory):
+    @cached_property
+    def grader(self) -> Grader:
         try:
-            folder = Path(config.getoption("submission") or config.rootpath)
-            sources = find_submission([folder]).sources
+            grader = Grader(load(self.path))
+        except (GraderFault, InputError) as error:
+            raise self.CollectError(str(error)) from None
+        self.config.add_cleanup(grader.close)
+        return grader
+
+    @cached_property
+    def result(self) -> Result:
+        """The marks of the submission, which by default is the solution."""
+        assignment = self.grader.assignment
+        try:
+            if folder := self.config.getoption("submission"):
+                found = find_submission([Path(folder)], assignment)
+                return self.grader.grade(found.sources, found.slips)
+            return self.grader.grade(read_all(assignment.solution))
         except InputError as error:
             pytest.exit(str(error), returncode=pytest.ExitCode.USAGE_ERROR)
-        sandbox = Sandbox()
-        config.add_cleanup(sandbox.close)
-        config.stash[_STUDENT] = Student(sandbox, sources)
-    return config.stash[_STUDENT]
+
+    def collect(self) -> Iterator[pytest.Collector]:
+        paths = (test.item.path for unit in self.grader.suite.units for test in unit.tests)
+        return (TestFile.from_parent(self, path=path) for path in dict.fromkeys(paths))
 
 
-def bind(item: pytest.Function) -> Callable[[Student], None]:
-    """Return a graded test with its fixtures' values filled in, ready to judge a student."""
-    names = inspect.signature(item.obj).parameters
-    fixtures = {name: value for name, value in item.funcargs.items() if name in names}
-
-    def test(function: Submitted) -> None:
-        try:
-            with np.errstate(all="ignore"):  # a student's result may be any number at all
-                item.obj(**fixtures | {"submitted": function})
-        except pytest.fail.Exception as failure:
-            raise Mistake(str(failure)) from None
-
-    return lambda student: student.judge(item.stash[GRADES][0], test)
+class TestFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        assert isinstance(self.parent, Folder)
+        for unit in self.parent.grader.suite.units:
+            for index, test in enumerate(unit.tests):
+                if test.item.path == self.path:
+                    name = f"{test.item.name}[{unit.label}]"
+                    yield Graded.from_parent(
+                        self, name=name, folder=self.parent, place=(unit.label, index)
+                    )
 
 
-def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
-    if GRADES not in pyfuncitem.stash:
-        return None
-    bind(pyfuncitem)(_student(pyfuncitem.config))
-    return True
+class Graded(pytest.Item):
+    def __init__(self, folder: Folder, place: tuple[str, int], **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.folder, self._place = folder, place
 
+    def runtest(self) -> None:
+        result, (label, index) = self.folder.result, self._place
+        if result.grader_fault:
+            pytest.fail(printable(f"The grader failed: {result.grader_fault}"), pytrace=False)
+        if fault := result[label].outcomes[index].fault:
+            pytest.fail(printable(describe(fault)), pytrace=False)
+        for file in (file for file in result.files if file.name == result[label].file):
+            self.add_report_section("call", "slips", printable("\n".join(about_file(file))))
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
-    """Show a Mistake as its feedback, without the grader's traceback."""
-    report = yield
-    if call.excinfo and isinstance(call.excinfo.value, Mistake):
-        report.longrepr = str(call.excinfo.value)
-    return report
+    def reportinfo(self) -> tuple[Path, None, str]:
+        return self.path, None, self.name

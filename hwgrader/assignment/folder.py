@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import hashlib
 import math
+import os
 import sys
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -65,15 +66,16 @@ class Assignment:
             found[file] = tuple(node.name for node in nodes if not node.name.startswith("_"))
         return found
 
-    @property
+    @cached_property
     def contents(self) -> dict[str, Path]:
         """The folder's own files, by relative path."""
-        inside = {path.relative_to(self.folder): path for path in sorted(self.folder.rglob("*"))}
-        return {
-            relative.as_posix(): path
-            for relative, path in inside.items()
-            if path.is_file() and not any(p[0] == "." or p == "__pycache__" for p in relative.parts)
-        }
+        found = {}
+        for folder, folders, files in os.walk(self.folder):
+            # An environment, a marks folder and the like may lie here, and are no part of it.
+            folders[:] = sorted(f for f in folders if not _is_foreign(Path(folder, f)))
+            paths = [Path(folder, name) for name in sorted(files) if name[0] != "."]
+            found |= {path.relative_to(self.folder).as_posix(): path for path in paths}
+        return found
 
     @cached_property
     def fingerprint(self) -> str:
@@ -83,6 +85,11 @@ class Assignment:
         for name, content in read_all(code | self.reference | self.data).items():
             digest.update(f"{name} {len(content)} ".encode() + content)
         return digest.hexdigest()
+
+
+def _is_foreign(folder: Path) -> bool:
+    signs = ("pyvenv.cfg", "conda-meta", "gradebook.csv", "pixi.toml")
+    return folder.name.startswith((".", "__pycache__")) or any((folder / s).exists() for s in signs)
 
 
 def read_all(paths: dict[str, Path]) -> dict[str, bytes]:
@@ -140,6 +147,8 @@ def _assignment(folder: Path, settings: dict[str, Any]) -> Assignment:
         raise ValueError("near_miss_share must be between 0 and 1")
 
     def paths(key: str) -> dict[str, Path]:
+        if any(Path(name).anchor for name in settings.get(key, [])):
+            raise ValueError(f"{key} must be relative to this folder, so that it can be moved")
         found = {Path(name).name: (folder / name).resolve() for name in settings.get(key, [])}
         if len(found) < len(settings.get(key, [])):
             raise ValueError(f"two of {key} have the same name")

@@ -1,12 +1,185 @@
-"""What a confined process does with the grader's requests."""
+"""The process that imports a student's file and answers requests about it.
+
+A request is a pickled (method of Worker, *arguments). The reply is ["ok", ...] or ["raised",
+the exception's class names, its text, file, line]. Before that, the worker may ask the grader
+to play a function ("stand-in") or to use one of the test's objects ("operate").
+"""
 
 from __future__ import annotations
+import __future__
 
-from typing import NoReturn
+import contextlib
+import inspect
+import pickle
+import random
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from hwgrader.sandbox.channel import Channel
+import numpy as np
+import numpy.ma  # NumPy would load it on first use, in every worker
+
+from hwgrader.sandbox import wire
+from hwgrader.sandbox.modules import Modules, Name
+from hwgrader.sandbox.remote import OPERATIONS
+from hwgrader.sandbox.steps import Steps, Variables
+
+if TYPE_CHECKING:
+    from hwgrader.sandbox.channel import Channel
+
+Patch = tuple[Name, str]  # what to redefine, and the text that does it
+# The stand-ins, each with whether it draws from NumPy's global generator; then the patches.
+Setup = tuple[tuple[tuple[Name, bool], ...], tuple[Patch, ...]]
+
+
+def seed_globals(seed: int, seeders: Sequence[Any] = (np.random.seed, random.seed)) -> None:
+    for seeder in seeders:
+        seeder(seed)
+
+
+class Worker:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._codec = wire.Codec(self._operate, trusting=True)
+        self._modules = Modules({}, [], self._announce)
+        self._test = 0
+        self._setup: Setup = (), ()
+        self._swaps = contextlib.ExitStack()
+
+    def answer(self, request: bytes) -> bytes:
+        action, *details = pickle.loads(request)
+        try:
+            return getattr(self, action)(*details)
+        except BaseException as error:
+            return self._codec.dumps(self._raised(error))
+
+    def load(self, file: str, plans: dict[str, Any], graded: list[Name]) -> bytes:
+        """Reply with the statements that failed, and the graded functions' parameters."""
+        seed_globals(0)
+        modules = self._modules = Modules(plans, graded, self._announce)
+        modules.load(file)
+        failures = {i: self._raised(error) for f, i, error in modules.failures if f == file}
+        signatures = {name[1]: modules.parameters(name) for name in graded if name[0] == file}
+        return self._codec.dumps(["ok", failures, signatures])
+
+    def run(
+        self, test: int, setup: Setup, seed: int | None, call: bytes, exempt: list[Name] | None
+    ) -> bytes:
+        """Reply with the result, the arguments that changed and, given `exempt`, the steps."""
+        self._prepare(test, setup)
+        if exempt is None:
+            return self._codec.dumps(["ok", *self._call(seed, call, contextlib.nullcontext()), 0])
+        steps = Steps()
+        with self._modules.replaced({n: steps.exempt(self._modules.get(n)) for n in exempt}):
+            result = self._call(seed, call, steps)
+        return self._codec.dumps(["ok", *result, steps.count])
+
+    def screen(
+        self,
+        test: int,
+        setup: Setup,
+        seed: int,
+        call: bytes,
+        patches: list[Patch],
+        limit: int,
+        size: int,
+    ) -> bytes:
+        """Make one call under each patch. Reply with each result got within `limit` steps and `size` bytes."""
+        self._prepare(test, setup)
+        results = {}
+        for index, patch in enumerate(patches):
+            loops = "for " in patch[1] or "while " in patch[1]
+            steps = Steps(self._modules.paths, limit) if loops else contextlib.nullcontext()
+            with contextlib.suppress(BaseException), self._modules.replaced(self._patched(patch)):
+                result = self._call(seed, call, steps)[0]
+                if len(self._codec.dumps(result)) <= size:
+                    results[index] = result
+        return self._codec.dumps(["ok", results])
+
+    def variables(self, test: int, setup: Setup, seed: int, call: bytes) -> bytes:
+        """Make one call, and reply with the floats and arrays that the function ended with."""
+        self._prepare(test, setup)
+        watch = Variables(self._modules.paths)
+        with contextlib.suppress(BaseException):
+            self._call(seed, call, watch)
+        found = watch.ended[-1].items() if watch.ended else ()
+        return self._codec.dumps(
+            ["ok", {k: v for k, v in found if isinstance(v, (float, np.ndarray))}]
+        )
+
+    def _prepare(self, test: int, setup: Setup) -> None:
+        if test != self._test:  # let go of the last test's objects
+            self._test, self._codec = test, wire.Codec(self._operate, trusting=True)
+        if setup != self._setup:
+            self._swaps.close()
+            self._setup = (), ()
+            substitutes = {name: self._stand_in(name, draws) for name, draws in setup[0]}
+            for patch in setup[1]:
+                substitutes |= self._patched(patch)
+            self._swaps.enter_context(self._modules.replaced(substitutes))
+            self._setup = setup
+
+    def _patched(self, patch: Patch) -> dict[Name, Any]:
+        name, text = patch
+        code = compile(text, name[0], "exec", __future__.annotations.compiler_flag)
+        return {name: self._modules.define(name, code)}
+
+    def _call(self, seed: int | None, call: bytes, context: Any) -> tuple[Any, dict[Any, Any]]:
+        target, args, kwargs = self._codec.loads(call)
+        function = OPERATIONS[target] if isinstance(target, str) else self._modules.get(target)
+        changes = self._codec.watch(args, kwargs)
+        if seed is not None:
+            seed_globals(seed)
+        with context:
+            result = function(*args, **kwargs)
+        return result, changes()
+
+    def _raised(self, error: BaseException) -> list[Any]:
+        kinds = [kind.__name__ for kind in type(error).__mro__]
+        return ["raised", kinds, str(error)[:1000], *self._modules.place(error)]
+
+    def _ask(self, *question: Any) -> Any:
+        self._channel.send(self._codec.dumps(list(question)))
+        kind, value = self._codec.loads(self._channel.receive())
+        if kind == "raised":
+            raise value
+        return value
+
+    def _announce(self, file: str, index: int) -> None:
+        self._ask("at", file, index)
+
+    def _operate(self, operation: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        return self._ask("operate", operation, args, kwargs)
+
+    def _stand_in(self, name: Name, draws: bool) -> Callable[..., Any]:
+        """A function whose work the grader does. A method sends its object's attributes along."""
+        try:
+            signature = inspect.signature(self._modules.get(name))
+        except (AttributeError, KeyError, TypeError, ValueError):
+            signature = inspect.Signature()
+
+        def stand_in(*args: Any, **kwargs: Any) -> Any:
+            if kwargs:  # the keywords are those of the student's own signature
+                with contextlib.suppress(TypeError):
+                    bound = signature.bind(*args, **kwargs)
+                    args, kwargs = bound.args, bound.kwargs
+            attributes = vars(args[0]) if "." in name[1] else {}
+            state = wire.random_state(np.random) if draws else None
+            result, changed, updated, state = self._ask(
+                "stand-in", name, args, kwargs, attributes, state
+            )
+            attributes.update(updated)
+            for key, value in changed.items():
+                wire.overwrite(args[key] if isinstance(key, int) else kwargs[key], value)
+            if draws:
+                wire.set_random_state(np.random, state)
+            return result
+
+        return stand_in
 
 
 def serve(channel: Channel) -> NoReturn:
+    # A generator made without a seed now takes one from `random`, so its draws repeat too.
+    vars(np.random.bit_generator)["randbits"] = random.getrandbits
+    worker = Worker(channel)
     while True:
-        channel.send(channel.next_request())
+        channel.send(worker.answer(channel.next_request()))

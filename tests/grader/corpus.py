@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
-from hwgrader.handout import FUNCTIONS, LINEAR, LOGISTIC
+from hwgrader.assignment.folder import load
 
+LINEAR, LOGISTIC = FILES = load().files
+FUNCTIONS = {name: file for file, names in load().defines.items() for name in names}
 PLAIN = {
     LINEAR: Path(__file__).with_name("plain_linear.py").read_text(),
     LOGISTIC: Path(__file__).with_name("plain_logistic.py").read_text(),
@@ -17,7 +19,7 @@ def edited(*edits):
     files = dict(PLAIN)
     for names, old, new in edits:
         for name in [names] if isinstance(names, str) else names:
-            file = FUNCTIONS[name].file
+            file = FUNCTIONS[name]
             start = files[file].index(f"def {name}(")
             body, gap, rest = files[file][start:].partition("\n\n\n")
             assert old in body, (name, old)

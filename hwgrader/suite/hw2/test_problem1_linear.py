@@ -1,10 +1,11 @@
 """Problem 1, linear regression: 50 points. A test's first line is its title in the feedback."""
 
+import contract
+import fits
+import generators
 import numpy as np
 
-from hwgrader.suite import contract, fits, generators
-from hwgrader.suite.compare import expect
-from hwgrader.suite.marks import grades, grades_each
+from hwgrader import expect, grades
 
 GENERATE = "generate_interaction_synthetic_data"
 PREDICT = "predict_interaction_linear_regression"
@@ -30,14 +31,14 @@ RUNS = [
 ]
 
 
-@grades_each(GENERATE, PREDICT, LOSS, GRADIENT, FIT, points=1)
-def test_interface(submitted, function):
+@grades([GENERATE, PREDICT, LOSS, GRADIENT, FIT], 1, checks="signature")
+def test_interface(submitted):
     """Signature and given argument checks."""
     contract.interface(submitted)
 
 
-@grades_each(GENERATE, PREDICT, LOSS, GRADIENT, FIT, points=1)
-def test_form(submitted, function):
+@grades([GENERATE, PREDICT, LOSS, GRADIENT, FIT], 1, checks=["inputs", "shape"])
+def test_form(submitted):
     """Types and shapes, with the inputs left unchanged."""
     contract.form(submitted)
 
@@ -79,10 +80,10 @@ def test_predictions(submitted):
     expect(submitted, MANY_X1, MANY_X2, MANY_W)
 
 
-@grades(PREDICT, 1)
+@grades(PREDICT, 1, checks="loops")
 def test_no_loop(submitted):
     """No Python loop over the samples."""
-    contract.no_loop(submitted)
+    contract.few_then_many(submitted)
 
 
 @grades(LOSS, 5)

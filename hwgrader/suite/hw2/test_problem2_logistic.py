@@ -1,12 +1,11 @@
 """Problem 2, logistic regression: 50 points. A test's first line is its title in the feedback."""
 
-from copy import copy
-
+import contract
+import fits
+import generators
 import numpy as np
 
-from hwgrader.suite import contract, fits, generators
-from hwgrader.suite.compare import expect, numbers
-from hwgrader.suite.marks import grades, grades_each
+from hwgrader import compare, expect, fail, grades, numbers
 
 GENERATE = "generate_interaction_synthetic_classification_data"
 SIGMOID = "sigmoid"
@@ -35,16 +34,17 @@ RUNS = [
     fits.Run(X1, X2, np.array([0, 0, 0]), lr=0.05, epochs=2),
     fits.Run(MANY_X1, MANY_X2, MANY_Y, lr=1.5, epochs=12),
 ]
+OVERSHOOTING = fits.Run(4 * X1, 4 * X2, Y, lr=0.05, epochs=4)
 
 
-@grades_each(GENERATE, SIGMOID, PREDICT, LOSS, GRADIENT, FIT, points=1)
-def test_interface(submitted, function):
+@grades([GENERATE, SIGMOID, PREDICT, LOSS, GRADIENT, FIT], 1, checks="signature")
+def test_interface(submitted):
     """Signature and given argument checks."""
     contract.interface(submitted)
 
 
-@grades_each(GENERATE, SIGMOID, PREDICT, LOSS, GRADIENT, FIT, points=1)
-def test_form(submitted, function):
+@grades([GENERATE, SIGMOID, PREDICT, LOSS, GRADIENT, FIT], 1, checks=["inputs", "shape"])
+def test_form(submitted):
     """Types and shapes, with the inputs left unchanged."""
     contract.form(submitted)
 
@@ -85,9 +85,10 @@ def test_arrays(submitted):
 def test_scalars_and_extremes(submitted):
     """Scalar and extreme inputs."""
     for z in (1.5, -2, np.array(800.0)):
-        expect(submitted, z, tolerance=1e-6)
-        if isinstance(got := submitted(z), (list, np.ndarray)):
-            raise submitted.wrong("a scalar input should give a scalar", "a number", got)
+        got = submitted(z)
+        compare(numbers(got), 1 / (1 + np.exp(-z)), tolerance=1e-6)
+        if np.ndim(got):
+            fail("a scalar input should give a scalar", "a number", got)
     expect(submitted, np.array([-800.0, -40.0, 40.0, 800.0]), want=[0, 0, 1, 1], tolerance=1e-6)
 
 
@@ -98,10 +99,10 @@ def test_probabilities(submitted):
     expect(submitted, MANY_X1, MANY_X2, 3 * MANY_W, tolerance=1e-6)
 
 
-@grades(PREDICT, 1)
+@grades(PREDICT, 1, checks="loops")
 def test_no_loop(submitted):
     """No Python loop over the samples."""
-    contract.no_loop(submitted)
+    contract.few_then_many(submitted)
 
 
 @grades(LOSS, 4)
@@ -110,9 +111,9 @@ def test_loss(submitted):
     want = -np.log(0.8 * 0.4 * 0.3) / 3
     expect(submitted, Y, np.array([0.8, 0.6, 0.3]), want=want, tolerance=LOSS_TOLERANCE)
     expect(submitted, MANY_Y, np.linspace(0.02, 0.97, 300), tolerance=LOSS_TOLERANCE)
-    near = [numbers(submitted, submitted(Y, np.full(3, p)), 0) for p in (0.4, 0.4 + 1e-7)]
+    near = [numbers(submitted(Y, np.full(3, p))) for p in (0.4, 0.4 + 1e-7)]
     if near[0] == near[1]:
-        raise submitted.wrong("the loss is rounded", "every digit", near[1])
+        fail("the loss is rounded", "every digit", near[1])
 
 
 @grades(LOSS, 2)
@@ -125,15 +126,18 @@ def test_guard(submitted):
         (1, 1, -1e-4, 1e-4),
         (0, 0, -1e-4, 1e-4),
     ]:
-        loss = numbers(submitted, submitted(np.array([y]), np.array([float(p)])), 0)
+        loss = numbers(submitted(np.array([y]), np.array([float(p)])))
         if not low <= loss <= high:
             sentence = (
                 f"log(0) is not guarded at p = {p}: keep both p and 1 - p above a small epsilon"
             )
             if np.isfinite(loss) and loss < 1e300:
-                test_loss(copy(submitted))  # names a mistake in the formula, if there is one
+                test_loss(submitted)  # a mistake in the formula comes first
+                submitted(
+                    np.array([y]), np.array([float(p)])
+                )  # the feedback quotes the latest call
                 sentence = "the guard distorts the loss: use an epsilon such as 1e-12"
-            raise submitted.wrong(sentence, "about 0" if y == p else "-log(eps)", loss)
+            fail(sentence, "about 0" if y == p else "-log(eps)", loss)
 
 
 @grades(GRADIENT, 5)
@@ -155,7 +159,7 @@ def test_interaction_derivative(submitted):
 @grades(FIT, 6)
 def test_weights(submitted):
     """Weights, for several rates and epoch counts."""
-    for run in [*RUNS, fits.Run(4 * X1, 4 * X2, Y, lr=0.05, epochs=4)]:  # the last one overshoots
+    for run in [*RUNS, OVERSHOOTING]:
         fits.weights(submitted, run, TOLERANCE)
 
 

@@ -1,0 +1,73 @@
+"""The package that students receive."""
+
+from __future__ import annotations
+
+import ast
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from hwgrader.assignment.folder import Assignment, read_all
+from hwgrader.assignment.regions import blank
+from hwgrader.errors import InputError
+from hwgrader.grading.source import Source
+from hwgrader.grading.wording import PYTHON
+from hwgrader.sandbox.modules import Name
+
+PIXI = """\
+[workspace]
+name = "{name}"
+channels = ["conda-forge"]
+platforms = ["linux-64", "linux-aarch64", "osx-64", "osx-arm64", "win-64"]
+
+[dependencies]
+python = "{python}.*"  # as in the grader
+numpy = ">=1.26"
+"""
+NEXT = "next_failure.py"
+# Where a package is not installed under the name by which it is imported.
+_DISTRIBUTIONS = {"sklearn": "scikit-learn", "skimage": "scikit-image", "PIL": "pillow"}
+
+
+def distributions(assignment: Assignment) -> list[str]:
+    return [_DISTRIBUTIONS.get(package, package) for package in assignment.packages]
+
+
+def starter_sources(assignment: Assignment, graded: Sequence[Name] = ()) -> dict[str, bytes]:
+    """The graded files as handed out. Each of `graded` must have a marked region."""
+    sources = {}
+    for file, content in read_all(assignment.solution).items():
+        try:
+            text = "\n".join(Source(file, content).lines)
+            sources[file] = blank(text, [name for f, name in graded if f == file]).encode()
+        except (ValueError, SyntaxError) as error:
+            raise InputError(f"{assignment.solution[file]}: {error}") from None
+    return sources
+
+
+def starter_files(assignment: Assignment, graded: Sequence[Name]) -> dict[str, bytes]:
+    secret = {*assignment.solution.values(), *assignment.reference.values()}
+    for name, path in (assignment.handout | assignment.data).items():
+        if name in assignment.files or path.resolve() in secret:
+            raise InputError(f"{name} is a solution, so it cannot be handed out as it is")
+    given = read_all(assignment.handout | assignment.data)
+    pixi = PIXI.format(name=re.sub(r"\W+", "-", assignment.title.lower()), python=PYTHON)
+    pixi += "".join(f'{name} = "*"\n' for name in distributions(assignment))
+    files = {}
+    if examples := _doctest_files(given):
+        command = " ".join(
+            ["python", NEXT, *(f"'{name}'" if " " in name else name for name in examples)]
+        )
+        pixi += f"\n[tasks]\nnext = {json.dumps(command)}\n"
+        files[NEXT] = Path(__file__).with_name(NEXT).read_bytes()
+    return files | {"pixi.toml": pixi.encode()} | given | starter_sources(assignment, graded)
+
+
+def _doctest_files(files: Mapping[str, bytes]) -> list[str]:
+    python = {
+        name: Source(name, content) for name, content in files.items() if name.endswith(".py")
+    }
+    return [
+        name for name, source in python.items() if ">>>" in (ast.get_docstring(source.tree) or "")
+    ]

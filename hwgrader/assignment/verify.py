@@ -1,0 +1,75 @@
+"""Prove an assignment sound, and measure how much its tests let through."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from hwgrader.assignment.starter import starter_files
+from hwgrader.assignment.variants import applied
+from hwgrader.errors import GraderFault
+from hwgrader.grading.cause.edits import ranked_edits
+from hwgrader.grading.grader import Grader
+from hwgrader.grading.suite import Unit
+
+_USUAL = 2.2  # the highest cost of an edit that counts as a likely slip
+
+
+def proved_starter(grader: Grader) -> dict[str, bytes]:
+    """Return the starter's files, having shown that they earn nothing."""
+    files = starter_files(grader.assignment, [unit.name for unit in grader.suite.units])
+    result = grader.grade(files)
+    if result.grader_fault:
+        raise GraderFault(result.grader_fault)
+    for function in result.functions:
+        if function.score:
+            titles = "; ".join(outcome.title for outcome in function.outcomes if outcome.score)
+            raise GraderFault(f"the starter earns {function.score:g} for {function.name}: {titles}")
+    for file in result.files:
+        if fault := file.fault or next(iter(file.slips), None):
+            raise GraderFault(f"the starter's {file.name} does not import: {fault.sentence}")
+    return files
+
+
+def misnamed(grader: Grader) -> Iterator[str]:
+    """Say what is wrong with each named mistake that is not caught and named."""
+    for variant in grader.variants:
+        result = grader.grade(applied(grader.assignment, [variant]))
+        said = [fault.sentence for function in result.functions for fault in function.faults]
+        if result.grader_fault:
+            raise GraderFault(result.grader_fault)
+        if variant.mistake.says not in said or result.perfect:
+            outcome = f'is reported as "{said[0]}"' if said else "gets full marks"
+            yield f'{variant.name[1]}: "{variant.mistake.says}" {outcome}'
+
+
+def survivors(grader: Grader, unit: Unit) -> tuple[int, list[str]]:
+    """Make each usual slip in the reference. Count them, and list those that pass every test."""
+    outline, graded = grader.solution.outline, [unit.name for unit in grader.suite.units]
+    edits = [e for e in ranked_edits(outline, unit.name, graded, outline) if e.cost <= _USUAL]
+    distinct = {edit.patch: edit for edit in edits}
+    found = []
+    with grader.entered():
+        for patch, edit in distinct.items():
+            bench = grader.reference_bench(unit)
+            trials = (bench.run(test, ((), (patch,))) for test in unit.tests)
+            if not any(trial.fault or trial.habits for trial in trials):
+                found.append((edit.line, edit.fix.replace("` should be `", "` as `")))
+    return len(distinct), [f"{unit.file}, line {line}: {fix}" for line, fix in sorted(found)]
+
+
+def verify(grader: Grader) -> Iterator[str]:
+    """Yield a report, line by line. Raise GraderFault at the first thing that is unsound."""
+    result = grader.prove()
+    tests = sum(len(function.outcomes) for function in result.functions)
+    yield f"The solution gets {result.score:g} / {result.points:g} in {tests} tests, none skipped."
+    proved_starter(grader)
+    yield "The starter gets 0."
+    if wrong := list(misnamed(grader)):
+        raise GraderFault("\n".join(["not every named mistake is caught and named:", *wrong]))
+    yield f"Named mistakes: {len(grader.variants)}, each caught and named."
+    counts, lists = zip(*(survivors(grader, unit) for unit in grader.suite.units))
+    passing = [line for lines in lists for line in lines]
+    yield f"Of {sum(counts)} small edits of the solution, the tests catch {sum(counts) - len(passing)}."
+    if passing:
+        yield "These get full marks. Add a test for any that is wrong:"
+        yield from (f"  {line}" for line in passing)

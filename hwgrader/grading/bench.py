@@ -1,0 +1,67 @@
+"""One function of one submission, under test."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any
+
+from hwgrader.grading.failure import Crash, OverLimit
+from hwgrader.grading.lending import Lender
+from hwgrader.grading.program import Program, no_objects
+from hwgrader.grading.solution import Solution
+from hwgrader.grading.suite import Suite, Test, Unit
+from hwgrader.grading.trial import Call, Trial, numbering
+from hwgrader.sandbox.modules import Name
+from hwgrader.sandbox.worker import Setup
+
+AS_IT_IS: Setup = (), ()
+
+
+class Bench:
+    """`may_change` has the arguments that the solution changes in place. None allows any."""
+
+    def __init__(
+        self,
+        suite: Suite,
+        solution: Solution,
+        program: Program,
+        unit: Unit,
+        may_change: Collection[tuple[str, Any]] | None,
+    ) -> None:
+        self.suite, self.solution, self.program, self.unit = suite, solution, program, unit
+        self.may_change = may_change
+        self.replies: dict[Any, bytes] = {}
+        self.over_limit: dict[Setup, Trial] = {}
+
+    @cached_property
+    def others(self) -> list[Name]:
+        """The file's other graded functions, whose loops are their own affair."""
+        units = [u for u in self.suite.units if u.file == self.unit.file and u.top != self.unit.top]
+        return [unit.name for unit in units if unit.functions == [unit.top]]
+
+    @cached_property
+    def exceptions(self) -> dict[str, Any]:
+        """The exception classes that the solution defines."""
+        classes = self.solution.assignment.defines
+        return {name: self.solution.get((file, name)) for file in classes for name in classes[file]}
+
+    def run(self, test: Test, setup: Setup, lenient: bool = False) -> Trial:
+        """Run a test. A crash counts only if it repeats, and a limit is waited for only once."""
+        if earlier := self.over_limit.get(setup):
+            trial = Trial(self, test, setup)
+            trial.fault, trial.error = earlier.fault, earlier.error
+            return trial
+        trial = Trial(self, test, setup, lenient).run()
+        if isinstance(trial.error, Crash):
+            trial = Trial(self, test, setup, lenient).run()
+        if isinstance(trial.error, OverLimit):
+            self.over_limit[setup] = trial
+        return trial
+
+    def repeat(self, action: str, call: Call, setup: Setup, *details: Any) -> dict[Any, Any]:
+        """Have the worker `screen` patches on a call, or list its `variables`."""
+        lender = Lender(self.solution, setup, no_objects)
+        request = action, next(numbering), setup, call.seed, call.message, *details
+        _, reply = self.program.ask(self.unit.file, request, lender.codec, lender.answer)
+        return reply[-1] if isinstance(reply[-1], dict) else {}

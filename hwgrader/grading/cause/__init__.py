@@ -1,0 +1,1 @@
+"""Why a function fails: a named mistake, a relation of values, or one edit of its code."""

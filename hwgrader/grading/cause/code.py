@@ -1,0 +1,216 @@
+"""One definition of the student's as text, and edits of that text."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from hwgrader.grading.habits import is_check
+from hwgrader.grading.outline import Outline, first_line
+from hwgrader.sandbox.modules import Name
+from hwgrader.sandbox.worker import Patch
+
+Span = tuple[int, int]
+Splice = tuple[int, int, str]
+_QUOTED = 72  # characters of code in a piece of advice
+
+
+@dataclass
+class Edit:
+    """`cost` ranks edits: a lower one undoes a commoner slip. `about` is the node to quote."""
+
+    code: Code
+    cost: float
+    splices: list[Splice]
+    about: Any
+    advice: str = ""  # by default, the node before and after
+    harmless: bool = False  # the mathematics was right before
+    assigns: str = ""  # the variable that the edited statement computes
+
+    @property
+    def line(self) -> int:
+        return self.code.line(self.splices[0][0])
+
+    @property
+    def patch(self) -> Patch:
+        return self._patch(self.code.docstring)
+
+    @property
+    def lean_patch(self) -> Patch:
+        """For a call with good arguments: the checks of them are left out, to compile sooner."""
+        apart = [
+            c for c in self.code.checks if all(s[1] <= c[0] or c[1] <= s[0] for s in self.splices)
+        ]
+        return self._patch(self.code.docstring + apart)
+
+    def _patch(self, omissions: list[Splice]) -> Patch:
+        text = self.code.spliced((0, len(self.code.text)), self.splices + omissions)
+        return self.code.name, f"if 1:\n{text}" if text[:1].isspace() else text
+
+    @property
+    def fix(self) -> str:
+        others = sorted({self.code.line(start) for start, _, _ in self.splices} - {self.line})
+        also = f", and likewise on line{'s' * (len(others) > 1)} {', '.join(map(str, others))}"
+        if self.advice:
+            return self.advice
+        about = self.code.context(self.about)
+        end = self.code.span(about)[1]
+        inside = [s for s in self.splices if self.code.line(s[0]) == self.line or s[0] < end]
+        while self.code.span(about)[1] < inside[-1][0] and isinstance(about, ast.expr):
+            about = self.code.parent[about]
+        start, end = self.code.span(about)
+        start, end = min(start, *(s[0] for s in inside)), max(end, *(s[1] for s in inside))
+        before, after = (" ".join(self.code.spliced((start, end), s).split()) for s in ([], inside))
+        if len(before) > _QUOTED:
+            before, after = _differing(before, after)
+        return f"`{before}` should be `{after}`{also * bool(self.splices[len(inside) :])}"
+
+
+def _differing(before: str, after: str) -> tuple[str, str]:
+    """Cut what two long texts share, but for a few words on either side."""
+    old, new = before.split(), after.split()
+
+    def shared(a: list[str], b: list[str]) -> int:
+        return max(0, len([*itertools.takewhile(lambda pair: pair[0] == pair[1], zip(a, b))]) - 3)
+
+    head = shared(old, new)
+    tail = shared(old[head:][::-1], new[head:][::-1])
+    cut = [
+        ["..."] * (head > 0) + w[head : len(w) - tail] + ["..."] * (tail > 0) for w in (old, new)
+    ]
+    return " ".join(cut[0])[:200], " ".join(cut[1])[:200]
+
+
+def _converts(statement: ast.stmt) -> bool:
+    """Whether this is a line such as `n = int(n)`, which makes no real use of a variable."""
+    if not (isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call)):
+        return False
+    names = [getattr(node, "id", None) for node in (*statement.targets, *statement.value.args)]
+    return len(names) == 2 and names[0] == names[1]
+
+
+class Code:
+    def __init__(self, outline: Outline, name: Name) -> None:
+        self.name, self.text = name, outline.text(name)
+        self.node: Any = outline.node(name)
+        self._first, self._lines = first_line(self.node), self.text.split("\n")
+        self._starts = [0, *itertools.accumulate(len(line) + 1 for line in self._lines)]
+        self._spans: dict[ast.AST, Span] = {}
+        self.parent = {c: node for node in ast.walk(self.node) for c in ast.iter_child_nodes(node)}
+        is_function = isinstance(self.node, ast.FunctionDef)
+        self.docstring: list[Splice] = []  # compiling it for every try would be a waste
+        if is_function and ast.get_docstring(self.node) and self.node.body[1:]:
+            self.docstring = [(*self.span(self.node.body[0]), "pass")]
+        self.statements = list(self._statements(self.node.body) if is_function else [self.node])
+
+        self.checks = [(*self.span(s), "pass") for s in self.statements if is_check(s)]
+
+        arguments = ast.walk(self.node.args) if is_function else ()
+        self.parameters = [a.arg for a in arguments if isinstance(a, ast.arg) and a.arg != "self"]
+        self.bound = dict.fromkeys(self.parameters, 0)  # each local name, and its first line
+        self.reads: dict[str, int] = {}
+        for statement in self.node.body if is_function else ():
+            for node in ast.walk(statement):
+                if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                    self.bound[node.id] = min(self.bound.get(node.id, node.lineno), node.lineno)
+                elif (
+                    isinstance(node, ast.Name)
+                    and not is_check(statement)
+                    and not _converts(statement)
+                ):
+                    self.reads[node.id] = self.reads.get(node.id, 0) + 1
+        self.unused = [name for name in self.bound if name not in self.reads and name != "_"]
+
+    def _statements(self, body: list[ast.stmt]) -> Iterator[Any]:
+        for statement in body:
+            text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+            if not text and not isinstance(statement, (ast.Import, ast.ImportFrom)):
+                yield statement
+                if not is_check(statement):
+                    for field in ("body", "orelse"):
+                        yield from self._statements(getattr(statement, field, []))
+
+    def expressions(self, statement: ast.stmt) -> Iterator[Any]:
+        """A statement's own expressions: not those of its body, its annotations or its prints."""
+        waiting = [
+            v
+            for key, v in ast.iter_fields(statement)
+            if key in ("value", "test", "iter", "target", "targets")
+        ]
+        while waiting:
+            node = waiting.pop()
+            if isinstance(node, list):
+                waiting += node
+            elif isinstance(node, ast.AST) and not isinstance(node, ast.JoinedStr):
+                waiting += reversed(list(ast.iter_child_nodes(node)))
+                if isinstance(node, ast.expr):
+                    yield node
+
+    def offset(self, line: int, column: int = 0) -> int:
+        text = self._lines[line - self._first]
+        return self._starts[line - self._first] + len(text.encode()[:column].decode())
+
+    def line(self, offset: int) -> int:
+        return self._first + self.text.count("\n", 0, offset)
+
+    def span(self, node: Any) -> Span:
+        if node not in self._spans:
+            start = self.offset(node.lineno, node.col_offset)
+            self._spans[node] = start, self.offset(node.end_lineno, node.end_col_offset)
+        return self._spans[node]
+
+    def bracketed(self, node: Any) -> Span:
+        """A node's span, with the brackets that group it."""
+        start, end = self.span(node)
+        parent = self.parent.get(node)
+        low = (
+            self.span(parent.func)[1] + 1
+            if isinstance(parent, ast.Call) and node is not parent.func
+            else 0
+        )
+        while (closing := re.match(r"\s*\)", self.text[end:])) and (
+            before := self.text[low:start].rstrip()
+        ).endswith("("):
+            start, end = low + len(before) - 1, end + closing.end()
+        return start, end
+
+    def whole_lines(self, node: Any) -> Span:
+        return self.offset(node.lineno), self._starts[node.end_lineno - self._first + 1] - 1
+
+    def of(self, node: Any) -> str:
+        return self.text[slice(*self.span(node))]
+
+    def atom(self, node: Any) -> str:
+        """A node's text, in brackets if an operator beside it could pull it apart."""
+        tight = (ast.Name, ast.Call, ast.Attribute, ast.Subscript, ast.Constant, ast.List)
+        return self.of(node) if isinstance(node, tight) else f"({self.of(node)})"
+
+    def spliced(self, span: Span, splices: list[Splice]) -> str:
+        pieces, position = [], span[0]
+        for start, end, text in sorted(splices, key=lambda splice: splice[:2]):
+            pieces += [self.text[position:start], text]
+            position = end
+        return "".join([*pieces, self.text[position : span[1]]])
+
+    def put(self, cost: float, node: Any, text: str, harmless: bool = False) -> Edit:
+        return Edit(self, cost, [(*self.span(node), text)], node, harmless=harmless)
+
+    def context(self, node: Any) -> Any:
+        """A short node is quoted with what surrounds it."""
+        while len(self.of(node)) < 12 and hasattr(parent := self.parent.get(node), "lineno"):
+            if (
+                hasattr(parent, "body")
+                or isinstance(parent, ast.Attribute)
+                or len(self.of(parent)) > _QUOTED
+            ):
+                break
+            node = parent
+        return node
+
+    def swap(self, cost: float, first: Any, second: Any, about: Any) -> Edit:
+        a, b = self.bracketed(first), self.bracketed(second)
+        return Edit(self, cost, [(*a, self.text[slice(*b)]), (*b, self.text[slice(*a)])], about)

@@ -1,0 +1,145 @@
+"""A student's files inside the worker: importing them, and swapping their functions for a while."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+import marshal
+import os
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+Name = tuple[str, str]  # a file, and a name in it such as "Ridge.fit"
+_ABSENT = object()
+
+
+class Modules:
+    """The finder and loader of the student's files, which lie in the working folder.
+
+    `plans` has each file that may be imported. It is run whole, or else as the given
+    statements, of which any may fail. `graded` has the functions that each should define.
+    """
+
+    def __init__(
+        self,
+        plans: Mapping[str, Sequence[bytes] | None],
+        graded: Sequence[Name],
+        announce: Callable[[str, int], object],
+    ) -> None:
+        self._plans, self._graded, self._announce = plans, graded, announce
+        self.paths = {file: os.path.abspath(file) for file in plans}
+        self._loaded: dict[str, ModuleType] = {}
+        self._undefined: set[Name] = set()
+        self.failures: list[tuple[str, int, BaseException]] = []
+
+    def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
+        loader: Any = self
+        return ModuleSpec(name, loader) if f"{name}.py" in self._plans else None
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def load(self, file: str) -> None:
+        sys.meta_path.insert(0, self)
+        sys.argv = [self.paths[file]]
+        module = ModuleType(file.removesuffix(".py"))
+        sys.modules.setdefault(module.__name__, module)
+        self.exec_module(module)
+
+    def exec_module(self, module: ModuleType) -> None:
+        file = f"{module.__name__}.py"
+        self._loaded[file], module.__file__ = module, self.paths[file]
+        if (plan := self._plans[file]) is None:
+            with open(module.__file__, "rb") as stream:
+                exec(compile(stream.read(), file, "exec", dont_inherit=True), vars(module))
+        for index, statement in enumerate(plan or ()):
+            self._announce(file, index)
+            try:
+                exec(marshal.loads(statement), vars(module))
+            except BaseException as error:
+                self.failures.append((file, index, error))
+        # What is missing gets a placeholder, so that others can import it and be lent a stand-in.
+        for name in self._graded:
+            top, _, method = name[1].partition(".")
+            if name[0] == file and top not in vars(module):
+                self._undefined.add((file, top))
+                setattr(module, top, type(top, (), {}) if method else _undefined(top))
+
+    def get(self, name: Name) -> Any:
+        return functools.reduce(getattr, name[1].split("."), self._loaded[name[0]])
+
+    def parameters(self, name: Name) -> list[list[Any]] | None:
+        """List a function's parameters, or return None if it is not defined."""
+        try:
+            function = self.get(name)
+        except AttributeError:
+            return None
+        undefined = (name[0], name[1].partition(".")[0]) in self._undefined
+        return None if undefined else parameters(function)
+
+    def define(self, name: Name, code: Any) -> Any:
+        """Run one definition among a file's globals, and return what it defines."""
+        names: dict[str, Any] = {}
+        exec(code, vars(self._loaded[name[0]]), names)
+        return names[name[1].rpartition(".")[2]]
+
+    @contextlib.contextmanager
+    def replaced(self, substitutes: Mapping[Name, Any]) -> Iterator[None]:
+        """Rebind functions or methods for a while, under their own names and any aliases."""
+        changes = []
+        for (file, name), substitute in substitutes.items():
+            if file in self._loaded:
+                kind, _, last = name.rpartition(".")
+                owner = self.get((file, kind)) if kind else self._loaded[file]
+                places = {(owner, last)}
+                if not kind and callable(original := vars(owner).get(last)):
+                    for module in self._loaded.values():
+                        places |= {(module, k) for k, v in vars(module).items() if v is original}
+                changes += [(o, key, vars(o).get(key, _ABSENT), substitute) for o, key in places]
+        for owner, key, _, substitute in changes:
+            setattr(owner, key, substitute)
+        try:
+            yield
+        finally:
+            for owner, key, original, _ in changes:
+                if original is not _ABSENT:
+                    setattr(owner, key, original)
+                elif key in vars(owner):
+                    delattr(owner, key)
+
+    def place(self, error: BaseException) -> tuple[str, int]:
+        """The student's last line on the way to an exception."""
+        frames = traceback.walk_tb(error.__traceback__)
+        lines = [(frame.f_code.co_filename, line) for frame, line in frames]
+        return next((place for place in reversed(lines) if place[0] in self._plans), ("", 0))
+
+
+def _undefined(name: str) -> Callable[..., Any]:
+    def placeholder(*args: Any, **kwargs: Any) -> Any:
+        raise NameError(f"name {name!r} is not defined")
+
+    return placeholder
+
+
+def parameters(function: Any) -> list[list[Any]]:
+    """List the parameters, each as [name] or [name, its default as a number or as text]."""
+
+    def plain(default: Any) -> Any:
+        if isinstance(default, (int, float, str, type(None))):
+            return default
+        return getattr(default, "__name__", None) or repr(default).partition(" at 0x")[0]
+
+    try:
+        signature = inspect.signature(getattr(function, "pyfunc", function))  # in np.vectorize
+    except (TypeError, ValueError):
+        return []
+    return [
+        [p.name] if p.default is p.empty else [p.name, plain(p.default)]
+        for p in signature.parameters.values()
+        if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+    ]

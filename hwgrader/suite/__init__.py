@@ -1,1 +1,0 @@
-"""The hidden tests: one file for each problem, and the checks that the two share."""
