@@ -157,7 +157,7 @@ class _Blanker:
             if not inside or not all(map(region.holds, inside)):
                 raise ValueError(f"line {region.first}: this region must hold whole statements")
             self.used |= {name for statement in inside for name in _names(statement)}
-            indent = " " * inside[0].col_offset
+            indent = " " * min(statement.col_offset for statement in inside)
             lines |= dict.fromkeys(range(region.first, region.last + 1), "\0")
             lines[region.first] = "\n".join(indent + line for line in self._todo(region))
 

@@ -181,3 +181,17 @@ def test_the_file_runs_alone(tmp_path):
     output = subprocess.check_output([sys.executable, "-E", alone], cwd=tmp_path, text=True)
     learned = next(line for line in output.splitlines() if "learned" in line).split()[2:]
     np.testing.assert_allclose([float(w) for w in learned], [-1, 1, 0], atol=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("function", "name"),
+    [
+        (lambda v: mse_loss(v, [1, 3, 5]), "y_hat"),
+        (lambda v: mse_loss([1, 3, 5], v), "y"),
+        (lambda v: linreg_grad_update(v, np.ones((3, 2)), np.ones(3), 0.1), "w_old"),
+        (lambda v: linreg_grad_descent(np.ma.column_stack([v, v]), np.ones(3), 0.1), "X"),
+    ],
+)
+def test_masked_entries_are_refused_by_name(function, name):
+    with pytest.raises(ValueError, match=f"^{name} has masked entries"):
+        function(np.ma.masked_equal([1, 3, -999], -999))
