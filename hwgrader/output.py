@@ -3,12 +3,27 @@
 from __future__ import annotations
 
 import os
+import re
+import unicodedata
 from pathlib import Path
+
+_NOT_PLAIN = re.compile(r"[^\n -~]")
+_JOINERS = "\u200c\u200d"  # part of the spelling of Persian and Indic names
 
 
 def printable(text: str) -> str:
     """Spell out control characters, except the newline, so that a terminal does not obey them."""
-    return "".join(c if c.isprintable() or c in "\n\u00a0" else ascii(c)[1:-1] for c in text)
+
+    def spell(match: re.Match[str]) -> str:
+        c = match[0]
+        harmless = c.isprintable() or c in _JOINERS or unicodedata.category(c) == "Zs"
+        return c if harmless else ascii(c)[1:-1]
+
+    return _NOT_PLAIN.sub(spell, text)
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:g} {noun}{'s' * (number != 1)}"
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
@@ -18,5 +33,8 @@ def write_whole(path: Path, content: str | bytes) -> None:
     try:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
         partial.replace(path)
-    finally:
+    except BaseException as error:
         partial.unlink(missing_ok=True)
+        if isinstance(error, PermissionError):  # Windows says this of a file that Excel has open
+            raise OSError(f"{path} cannot be written: it is protected, or open elsewhere") from None
+        raise

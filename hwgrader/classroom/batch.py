@@ -1,51 +1,40 @@
-"""The `class` command: grade a download, and write what a teaching assistant needs."""
+"""The `class` command: take in what is new, grade what changed, and write the reports."""
 
 from __future__ import annotations
 
 import contextlib
-import hashlib
-import itertools
-import re
+import json
 import sys
-from collections import Counter
+import time
+from importlib.util import find_spec
 from pathlib import Path
 
-from hwgrader.classroom.gradebook import Row, gradebook_csv, make_row
-from hwgrader.classroom.pool import grade_in_parallel
-from hwgrader.classroom.summary import summary_html
+from hwgrader.assignment.folder import Assignment
+from hwgrader.classroom import adjustments
+from hwgrader.classroom.enrol import Course, Request, claim, enrol
+from hwgrader.classroom.folder import MarksFolder, digest, open_folder
+from hwgrader.classroom.marks import Scheme, Student
+from hwgrader.classroom.pool import Pool
+from hwgrader.classroom.received import open_job, work_of
+from hwgrader.classroom.reports import Reports
 from hwgrader.errors import InputError
-from hwgrader.feedback import feedback
-from hwgrader.intake.download import read_download
+from hwgrader.grading.result import Result
 from hwgrader.output import printable, write_whole
 
-GRADEBOOK, SUMMARY, FEEDBACK = "gradebook.csv", "summary.html", "feedback"
+__all__ = ["Request", "grade_class"]
 
 
-def feedback_names(students: list[str]) -> list[str]:
-    """Name a file for each id: safe on any system, and distinct even where case is ignored."""
-    uses = Counter(student.lower() for student in students)
-
-    def stem(student: str) -> str:
-        safe = re.sub(r"[^A-Za-z0-9_. -]|^[. -]", "_", student)[:60]
-        reserved = re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", safe)
-        if safe and safe == student and uses[student.lower()] == 1 and not reserved:
-            return safe
-        digest = hashlib.sha256(ascii(student).encode()).hexdigest()[:10]
-        return f"{safe.replace('.', '_')}~{digest}"
-
-    return [f"{stem(student)}.txt" for student in students]
-
-
-def _set_aside_earlier_run(out: Path) -> None:
-    """Its gradebook may have been edited by hand, and its feedback must not mix with ours."""
-    earlier = [out / name for name in (GRADEBOOK, SUMMARY, FEEDBACK) if (out / name).exists()]
-    if earlier:
-        shelves = (out / f"earlier-{number}" for number in itertools.count(1))
-        shelf = next(path for path in shelves if not path.exists())
-        shelf.mkdir()
-        for path in earlier:
-            path.rename(shelf / path.name)
-        print(printable(f"Moved the earlier results to {shelf}."))
+def _engine(assignment: Assignment) -> str:
+    """A digest of all that can change a result, the work apart."""
+    code = [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
+    # Installing a package rewrites its files. Asking for its version would take far longer.
+    specs = [
+        find_spec(name.partition(".")[0]) for name in ("numpy", "pytest", *assignment.packages)
+    ]
+    installed = [Path(s.origin).stat().st_mtime for s in specs if s and s.has_location and s.origin]
+    return digest(
+        b"\0".join([*code, ascii([assignment.fingerprint, sys.version, installed]).encode()])
+    )
 
 
 def _show_progress(done: int, total: int) -> None:
@@ -55,35 +44,86 @@ def _show_progress(done: int, total: int) -> None:
         print(f"Graded {done} of {total}", file=sys.stderr)
 
 
-def grade_class(source: Path, out: Path, workers: int) -> int:
+def _jobs(student: Student) -> set[str]:
+    work = student.work
+    return {work.job, *(attempt.job for attempt in work.attempts)} - {""} if work else set()
+
+
+def _grade(folder: MarksFolder, pool: Pool, students: list[Student]) -> dict[str, str]:
+    """Remember the result of each new job. Return the grader's faults, which are not remembered."""
+    needed = [{job for job in _jobs(student) if job not in folder.cache} for student in students]
+    needed, faults, saved = [jobs for jobs in needed if jobs], {}, time.monotonic()
+    print(f"To grade: {len(needed)}.", flush=True)
+    waiting: dict[str, list[set[str]]] = {}
+    for jobs in needed:
+        for job in sorted(jobs):
+            waiting.setdefault(job, []).append(jobs)
+    done = 0
+    try:
+        for job, text in pool.grade(waiting, lambda job: open_job(folder, job)):
+            if fault := (result := json.loads(text))["grader_fault"]:
+                faults[job] = fault
+            else:
+                folder.cache[job] = result
+            for jobs in waiting[job]:
+                jobs.remove(job)
+                if not jobs:
+                    _show_progress(done := done + 1, len(needed))
+            if time.monotonic() > saved + 1:  # all that even a killed run can lose
+                folder.save()
+                saved = time.monotonic()
+    finally:
+        folder.save()
+    return faults
+
+
+def _students(
+    folder: MarksFolder, course: Course, scheme: Scheme, assignment: Assignment
+) -> list[Student]:
+    path, parts = folder.path / adjustments.FILE, (scheme.functions, scheme.written)
+    decided, notices = adjustments.read_adjustments(path, course.ids(), *parts, course.policy.due)
+    course.notices += notices
+    students = []
+    for student in course.students:
+        decisions = decided.get(student, adjustments.Decisions())
+        policy, person = course.policy.extended(decisions.due), course.people.get(student)
+        sent = student in course.submitters
+        work = work_of(folder, student, assignment, policy.last_moment) if sent else None
+        name = (person and person.name) or course.submitters.get(student, "")
+        students.append(Student(student, name, work, person, decisions, policy))
+    return students
+
+
+def grade_class(assignment: Assignment, request: Request, out: Path, workers: int) -> int:
     """Return the exit code: 1 if the grader failed on anyone, else 0."""
-    if out.resolve().is_relative_to(source.resolve()):
-        raise InputError(f"--out must be outside {source}, or it would be taken for a student")
-    download = read_download(source)
-    members = download.members
-    print(f"Students: {len(members)}. Layout: {download.system}.", flush=True)
-    for stray in download.strays:
-        print(printable(f"Belongs to nobody: {stray}"))
-    out.mkdir(parents=True, exist_ok=True)
-    _set_aside_earlier_run(out)
+    if request.download and out.resolve().is_relative_to(request.download.resolve()):
+        raise InputError(f"--out must be outside {request.download}, or it would be a student")
+    with open_folder(out) as folder:
+        if folder.is_new and not request.download:
+            raise InputError(f"{out} has no class in it yet: give a download")
+        claim(folder, assignment)
+        if folder.settings.get("engine") != (engine := _engine(assignment)):
+            folder.settings["engine"] = engine
+            folder.cache.clear()
+        with contextlib.closing(Pool(assignment, workers)) as pool:
+            if "proof" not in folder.cache:
+                pool.start(1)  # it loads the tests while we read the download
+            course = enrol(folder, request, assignment)
+            if "proof" not in folder.cache:
+                pool.start(len(course.submitters))
+                folder.cache["proof"] = json.loads(pool.prove())
+            proof = folder.cache.get("proof")
+            points = {f.name: f.points for f in Result.from_dict(proof["result"]).functions}
+            scheme = Scheme(assignment.title, points, assignment.written)
+            students = _students(folder, course, scheme, assignment)
+            folder.save()
 
-    names = feedback_names([member.student for member in members])
-    finished: dict[int, Row] = {}
-    sources = [member.submission.sources for member in members]
-    with contextlib.closing(grade_in_parallel(sources, workers)) as results:
-        for index, result in results:
-            member = members[index]
-            heading = printable(f"HW2 feedback for {member.student} {member.name}".strip())
-            text = f"{heading}\n\n{feedback(member.submission, result)}"
-            write_whole(out / FEEDBACK / names[index], text)
-            finished[index] = make_row(member, result)
-            _show_progress(len(finished), len(members))
-
-    rows = [finished[index] for index in range(len(members))]
-    write_whole(out / GRADEBOOK, gradebook_csv(rows))
-    write_whole(out / SUMMARY, summary_html(download, rows))
-    print(printable(f"Wrote {GRADEBOOK}, {SUMMARY} and {FEEDBACK}/ in {out}."))
-    print(f"To look at by hand: {sum(row.needs_a_look for row in rows)}, listed in the summary.")
-    if faults := sum(row.total is None for row in rows):
-        print(f"The grader failed on {faults}, who have no mark: see their notes.", file=sys.stderr)
-    return int(faults > 0)
+            if not (out / adjustments.FILE).exists():
+                template = adjustments.template(course.submitters, scheme.written)
+                write_whole(out / adjustments.FILE, template)
+            print(printable(f"Students: {len(students)}. Layout: {course.system}."))
+            faults = _grade(folder, pool, students)
+            walls = folder.cache.get("walls", [proof["wall"]])
+            if pool.proof and (wall := json.loads(pool.proof)["wall"]) not in walls:
+                walls = folder.cache["walls"] = [*walls, wall]
+        return Reports(folder, assignment, course, scheme, faults).write(students, walls)

@@ -1,87 +1,158 @@
-"""Grade on all cores. Each process collects the suite once and then takes student after student."""
+"""Grade on all cores. Each process loads the tests once and then takes student after student."""
 
 from __future__ import annotations
 
+import _thread
 import contextlib
+import json
 import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from multiprocessing.connection import Connection, wait
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
 from typing import Any
 
-from hwgrader.result import Result
+from hwgrader.assignment.folder import Assignment
+from hwgrader.errors import GraderFault, InputError
+from hwgrader.grading.result import Result
+
+TRIES = 3  # for one job, or for starting a process
+GRACE_SECONDS = 5  # for a process to close its sandbox in good order
+
+Job = tuple[dict[str, bytes], dict[str, str]]  # the sources and their slips
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+def _as_json(value: object) -> str:
+    return json.dumps(value, default=vars)
 
 
-def _serve(connection: Connection) -> None:
+def _end_with(lifeline: Any) -> None:
+    """Interrupt this process when the parent lets go of the pipe, as it does even if killed."""
+
     def leave(*_: object) -> None:
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, lambda *_: None)
         raise KeyboardInterrupt
 
-    def submissions() -> Iterator[Mapping[str, bytes]]:
-        yield from iter(connection.recv, None)
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # already on the way out
+    def watch(main: int) -> None:
+        with contextlib.suppress(EOFError, OSError):
+            lifeline.recv()
+        if sys.platform == "win32":
+            _thread.interrupt_main()
+        else:
+            signal.pthread_kill(main, signal.SIGTERM)
+        time.sleep(GRACE_SECONDS)
+        os._exit(1)
 
-    # The parent answers Ctrl-C with one SIGTERM, on which the sandbox is closed in good order.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, leave)
+    if sys.platform != "win32":  # these reach the parent too, which answers for all
+        signal.signal(signal.SIGINT, lambda *_: None)
+        signal.signal(signal.SIGHUP, lambda *_: None)
+    threading.Thread(target=watch, args=(threading.get_ident(),), daemon=True).start()
+
+
+def _serve(assignment: Assignment, connection: Any, lifeline: Any) -> None:
+    """Send the proof that grading works here, then a result for each job. Or send why not."""
     with contextlib.suppress(KeyboardInterrupt, EOFError, ConnectionError):
-        from hwgrader.runner import grade_each  # pytest is slow to import, and only needed here
+        _end_with(lifeline)
+        from hwgrader.grading.grader import Grader  # slow to import, and only needed here
 
-        grade_each(submissions(), connection.send)
+        try:
+            with Grader(assignment) as grader:
+                connection.send(_as_json({"result": grader.prove(), "wall": grader.confinement}))
+                for job in iter(connection.recv, None):
+                    connection.send(_as_json(grader.grade(*job)))
+        except (GraderFault, InputError) as error:
+            connection.send(error)
 
 
-def grade_in_parallel(
-    submissions: Sequence[Mapping[str, bytes]], workers: int
-) -> Generator[tuple[int, Result], None, None]:
-    """Yield (index, result) as each is ready. If a process dies, only its student is affected.
+class Pool:
+    """Unlike a ProcessPoolExecutor, it survives the death of a process. It starts none unasked."""
 
-    That is why this is not a ProcessPoolExecutor, which would fail every pending task.
-    """
-    context = multiprocessing.get_context("spawn")
-    waiting = list(range(len(submissions)))[::-1]
-    busy: dict[Any, int] = {}
-    processes = []
+    def __init__(self, assignment: Assignment, workers: int) -> None:
+        self._assignment, self._workers = assignment, workers
+        self._context = multiprocessing.get_context("spawn")
+        self._lifeline, self._held = self._context.Pipe(duplex=False)
+        self._processes: dict[Any, BaseProcess] = {}
+        self._starting: set[Any] = set()
+        self._idle: list[Any] = []
+        self._busy: dict[Any, str] = {}
+        self._deaths = Counter[str]()
+        self.proof = ""
 
-    def assign(connection: Any) -> None:
-        with contextlib.suppress(OSError):  # a death is noticed when the answer is due
-            if waiting:
-                busy[connection] = waiting.pop()
-                connection.send(submissions[busy[connection]])
-            else:
-                connection.send(None)
+    def start(self, jobs: int) -> None:
+        """Have enough processes on their way for so many jobs."""
+        while len(self._processes) < min(jobs, self._workers):
+            ours, theirs = self._context.Pipe()
+            arguments = self._assignment, theirs, self._lifeline
+            process = self._context.Process(target=_serve, args=arguments)
+            process.start()
+            theirs.close()
+            self._processes[ours] = process
+            self._starting.add(ours)
+
+    def _listen(self) -> Iterator[tuple[str, str | None]]:
+        """Wait for news. Yield each job that ended, with None if its process died."""
+        ready: list[Any] = wait([*self._starting, *self._busy])
+        for connection in ready:
+            key = self._busy.pop(connection, "")
+            self._starting.discard(connection)
+            try:
+                message = connection.recv()
+            except (EOFError, OSError):
+                message = None
                 connection.close()
+                self._processes.pop(connection).join()
+            if isinstance(message, Exception):
+                raise message
+            self._deaths[key] = 0 if message else self._deaths[key] + 1
+            if message:
+                self._idle.append(connection)
+            if key:
+                yield key, message
+            elif message:
+                self.proof = message
+            elif self._deaths[key] >= TRIES * self._workers:
+                raise GraderFault("the grading processes stop as soon as they start")
 
-    try:
-        while waiting or busy:
-            while waiting and len(busy) < workers:
-                ours, theirs = context.Pipe()
-                processes.append(context.Process(target=_serve, args=(theirs,)))
-                processes[-1].start()
-                theirs.close()
-                assign(ours)
-            ready: list[Any] = wait(list(busy))
-            for connection in ready:
-                index = busy.pop(connection)
-                try:
-                    result = connection.recv()
-                except (EOFError, OSError):
-                    result = Result(grader_fault="a grading process stopped unexpectedly")
-                    connection.close()
+    def prove(self) -> str:
+        """Return, as JSON, the `result` of a right submission and the `wall` around the code."""
+        while not self.proof:
+            self.start(1)
+            list(self._listen())
+        return self.proof
+
+    def grade(self, keys: Iterable[str], job: Callable[[str], Job]) -> Iterator[tuple[str, str]]:
+        """Yield each key with its result as JSON, as soon as that is ready."""
+        waiting = list(keys)[::-1]
+        while waiting or self._busy:
+            self.start(len(waiting) + len(self._busy))
+            while waiting and self._idle:
+                connection, key = self._idle.pop(), waiting.pop()
+                self._busy[connection], message = key, job(key)
+                with contextlib.suppress(OSError):  # a death is noticed when the answer is due
+                    connection.send(message)
+            for key, result in self._listen():
+                if result:
+                    yield key, result
+                elif self._deaths[key] < TRIES:
+                    waiting.append(key)
                 else:
-                    assign(connection)
-                yield index, result
-    except BaseException:
-        for process in processes:
-            if process.is_alive():
-                process.terminate()
-        raise
-    finally:
-        for process in processes:
-            if process.pid:
-                process.join()
+                    fault = f"a grading process stopped unexpectedly, {TRIES} times"
+                    yield key, _as_json(Result(grader_fault=fault))
+
+    def close(self) -> None:
+        for connection in self._idle:
+            with contextlib.suppress(OSError):
+                connection.send(None)
+        for connection in self._idle:
+            self._processes[connection].join(GRACE_SECONDS)
+        self._held.close()
+        for connection, process in self._processes.items():
+            connection.close()
+            process.join()
+        self._lifeline.close()

@@ -1,105 +1,90 @@
-"""The class summary: one HTML page that needs no other file and runs no script."""
+"""The class summary. It opens with what needs a decision, and ends with every student."""
 
 from __future__ import annotations
 
-import html
 import statistics
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
-from hwgrader.classroom.gradebook import Row
-from hwgrader.handout import FUNCTIONS
-from hwgrader.intake.download import Download
-from hwgrader.mistake import NOT_IMPLEMENTED
-from hwgrader.output import printable
+from hwgrader.classroom.marks import ABSENT, CUT_OFF, EMPTY, FAULT, UNFINISHED, Mark, Scheme
+from hwgrader.classroom.markup import Html, bar, join, link, page, section, table, tag
+from hwgrader.classroom.similarity import Pair
 
-_HEAD = """\
-<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>HW2 class summary</title>
-<style>
-body { font: 15px/1.45 system-ui, sans-serif; color: #1c2430; background: #fff;
-       max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
-h2 { margin: 2rem 0 .5rem; font-size: 1.2rem }
-table { border-collapse: collapse; width: 100% }
-th, td { text-align: left; vertical-align: top; padding: .3rem .8rem .3rem 0;
-         border-bottom: 1px solid #dde2e8 }
-td { overflow-wrap: break-word; max-width: 30rem }
-td:has(.bar) { width: 40% }
-.bar { height: 1.1rem; background: #2f6fb0 }
-.fault { background: #fdecea; padding: .6rem }
-</style>
-<h1>HW2 class summary</h1>
-"""
+WAITING = {
+    FAULT: "The grader failed, and the next run tries again",
+    UNFINISHED: "Written parts to mark",
+    EMPTY: "Sent nothing that could be graded",
+    CUT_OFF: "Sent only after the cutoff",
+    ABSENT: "No submission",
+}
 
 
-def _escape(value: object) -> str:
-    return html.escape(printable(str(value)))
+def figure(points: float | None) -> str:
+    return "none" if points is None else f"{points:g}"
 
 
-def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Under a blank heading, a fraction is drawn as a bar."""
-
-    def cell(heading: str, value: object) -> str:
-        content = (
-            _escape(value) if heading else f'<div class="bar" style="width:{value:.1%}"></div>'
-        )
-        return f"<td>{content}</td>"
-
-    body = "".join(f"<tr>{''.join(map(cell, header, row))}</tr>\n" for row in rows)
-    head = "".join(f"<th>{heading}</th>" for heading in header)
-    table = f"<table>\n<tr>{head}</tr>\n{body}</table>" if body else "<p>None.</p>"
-    return f"<h2>{title}</h2>\n{table}\n"
-
-
-def _distribution(totals: list[float], maximum: float) -> str:
-    tenths = Counter(int(10 * total / maximum) for total in totals)
+def _distribution(totals: list[float], maximum: float) -> Html:
+    tenths = Counter(int(10 * total / maximum + 1e-9) for total in totals)
     edges = [f"{maximum * tenth / 10:g}" for tenth in range(11)]
     names = [f"{low} to under {high}" for low, high in zip(edges, edges[1:])] + [edges[10]]
     tallest = max(tenths.values())
-    rows = [(names[i], tenths[i], tenths[i] / tallest) for i in reversed(range(11))]
-    return _table("Scores", ["Total", "Students", ""], rows)
+    rows = [(names[i], tenths[i], bar(tenths[i] / tallest)) for i in reversed(range(11))]
+    return table(["Total", "Students", ""], rows)
 
 
-def _pass_rates(graded: list[Row]) -> str:
+def _pass_rates(scheme: Scheme, marks: list[Mark]) -> Html:
     rows = []
-    for name in FUNCTIONS:
-        rate = statistics.fmean(row.scores[name] == row.points[name] for row in graded)
-        mean = statistics.fmean(row.scores[name] for row in graded)
-        rows.append((name, f"{mean:.1f} / {graded[0].points[name]:g}", f"{rate:.0%}", rate))
-    return _table("Pass rate by function", ["Function", "Mean", "Full marks", ""], rows)
+    for name, most in (scheme.functions | scheme.written).items():
+        if scores := [mark.points[name] for mark in marks if name in mark.points]:
+            mean, rate = statistics.fmean(scores), scores.count(most) / len(scores)
+            rows.append((name, f"{round(mean, 2):g} / {most:g}", f"{rate:.0%}", bar(rate)))
+    return table(["Part", "Mean", "Full marks", ""], rows)
 
 
-def summary_html(download: Download, rows: list[Row]) -> str:
-    graded = [row for row in rows if row.total is not None]
-    totals = [row.total for row in rows if row.total is not None]
-    page = [_HEAD, f"<p>Students: {len(rows)}. Layout: {download.system}."]
-    if graded:
+def summary_page(
+    scheme: Scheme,
+    marks: list[Mark],
+    pages: Mapping[str, str],
+    pairs: Mapping[str, Pair],
+    facts: Sequence[str],
+    notices: Sequence[str],
+) -> str:
+    """`pages` has the path of each student's page, and `pairs` are by the path of theirs."""
+
+    def who(student: str) -> Html:
+        return link(pages[student], student)
+
+    def row(mark: Mark) -> tuple[Html, str, str]:
+        return who(mark.student.id), mark.student.name, figure(mark.total)
+
+    looks = [(*row(mark), "\n".join(mark.looks)) for mark in marks if mark.looks]
+    decide = [tag('p class="notice"', notice) for notice in notices]
+    decide.append(table(["Student", "Name", "Total", "Why"], looks))
+    for status, title in WAITING.items():
+        if waiting := [who(mark.student.id) for mark in marks if mark.status == status]:
+            decide.append(
+                tag("p", tag("strong", f"{title} ({len(waiting)}): "), join(waiting, ", "))
+            )
+    similar = [(*map(who, p.students), link(path, p.evidence)) for path, p in pairs.items()]
+
+    scores = Html()
+    if totals := [mark.total for mark in marks if mark.total is not None]:
         mean, median = statistics.fmean(totals), statistics.median(totals)
-        page.append(f" Mean {mean:.1f}, median {median:g}.")
-    page.append("</p>\n")
-    if faults := len(rows) - len(graded):
-        page.append(f'<p class="fault">The grader failed on {faults}: they have no mark.</p>\n')
-    if graded:
-        page += [_distribution(totals, sum(graded[0].points.values())), _pass_rates(graded)]
-
-    counts = Counter(m for row in graded for m in row.mistakes if m[1] != NOT_IMPLEMENTED)
+        middle = tag("p", f"Mean {mean:.1f}, median {median:g}, out of {scheme.maximum:g}.")
+        scores = join([middle, _distribution(totals, scheme.maximum or 1)])
+    counts = Counter(mistake for mark in marks for mistake in dict.fromkeys(mark.mistakes))
     commonest = [(count, *mistake) for mistake, count in counts.most_common(15)]
-    by_hand = [
-        (
-            r.member.student,
-            r.member.name,
-            "none" if r.total is None else r.total,
-            "; ".join(r.notes),
-        )
-        for r in rows
-        if r.needs_a_look
+    everyone = [
+        (*row(mark), mark.status, "\n".join(note for note in mark.notes if note != mark.status))
+        for mark in marks
     ]
-    page += [
-        _table("Commonest mistakes", ["Students", "Function", "Mistake"], commonest),
-        _table("Look at these by hand", ["Student", "Name", "Total", "Why"], by_hand),
-        _table("Entries that belong to nobody", ["Entry"], [[stray] for stray in download.strays]),
-    ]
-    return "".join(page) + "</html>\n"
+    return page(
+        f"{scheme.title} class summary",
+        tag('p class="quiet"', join(facts, "<br>")),
+        section("Needs a decision", *(decide if any(decide) else [tag("p", "Nothing.")])),
+        section("Similar work", table(["Student", "Student", "Side by side"], similar)),
+        section("Scores", scores),
+        section("Pass rates", _pass_rates(scheme, marks)),
+        section("Commonest mistakes", table(["Students", "Where", "Mistake"], commonest)),
+        section("Every student", table(["Student", "Name", "Total", "Status", "Notes"], everyone)),
+    )

@@ -1,0 +1,92 @@
+"""A made-up class, as Blackboard would deliver it, for trying the grader without students."""
+
+from __future__ import annotations
+
+import io
+import random
+import zipfile
+from pathlib import Path
+
+from hwgrader.assignment.folder import Assignment
+from hwgrader.assignment.starter import starter_sources
+from hwgrader.assignment.variants import with_mistakes
+from hwgrader.classroom.sheets import our_csv
+from hwgrader.errors import InputError
+from hwgrader.output import printable, write_whole
+
+DUE = "2027-02-03 23:59"
+_EARLY, _ON_TIME, _LATE = "2027-02-01-16-40-00", "2027-02-03-21-15-00", "2027-02-05-09-30-00"
+_ABSENT = 2
+_TELLTALE = b"""
+# Note to self: I kept getting the shapes wrong here until office hours on Tuesday.
+# The trick was to print everyhting and compare it with the slides from week three.
+# If this breaks again, look at the order of the arguments before anything else.
+# I also tried the version from the textbook, but it was slower on my old laptop.
+# Remember to delete these comments before handing the homework in, seriously.
+"""
+
+
+def _attempts(
+    assignment: Assignment, number: int, rng: random.Random
+) -> dict[str, dict[str, bytes]]:
+    """Most students make a mistake or two. In each twenty, a few need a person."""
+    files = with_mistakes(assignment, rng, rng.choice([0, 0, 1, 1, 2, 3]))
+    first, last = assignment.files[0], assignment.files[-1]
+    if number in (4, 12):
+        files[first] += _TELLTALE
+    if number % 20 == 5:
+        files[f"{first[:-3]} (1).py"] = files.pop(first)
+    elif number % 20 == 7:
+        return {_LATE: files}
+    elif number % 20 == 10:
+        return {_EARLY: files, _ON_TIME: {last: starter_sources(assignment)[last]}}
+    elif number % 20 == 15:
+        return {_ON_TIME: {}}
+    elif number % 20 == 18:
+        files[last] += b"\nimport matplotlib.pyplot as plt\n"
+    return {_ON_TIME: files}
+
+
+def example_class(assignment: Assignment, size: int) -> bytes:
+    rng, buffer = random.Random(0), io.BytesIO()
+    title = "".join(c if c.isalnum() else " " for c in assignment.title)
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for number in range(1, size + 1):
+            user = f"student{number:03}"
+            for time, files in _attempts(assignment, number, rng).items():
+                stem = f"{title}_{user}_attempt_{time}"
+                receipt = f"Name: Student {number} ({user})\nAssignment: {title}\n"
+                if not files:
+                    receipt += "\nComments:\nThe upload kept failing. May I send it by email?\n"
+                archive.writestr(f"{stem}.txt", receipt)
+                for name, source in files.items():
+                    archive.writestr(f"{stem}_{name}", source + f"# {user}\n".encode())
+    return buffer.getvalue()
+
+
+def example_roster(assignment: Assignment, size: int) -> bytes:
+    header = ["Last Name", "First Name", "Username", "Student ID", "Last Access", "Availability"]
+    header.append(f"{assignment.title} [Total Pts: 100 Score] |123456")
+    rows = [
+        (
+            str(n),
+            "Student",
+            f"student{n:03}",
+            str(800000 + n),
+            "",
+            "Yes",
+            "Needs Grading" * (n <= size),
+        )
+        for n in range(1, size + _ABSENT + 1)
+    ]
+    return our_csv(header, rows)
+
+
+def write_example(assignment: Assignment, file: Path, size: int) -> None:
+    roster = file.parent / f"{file.stem}-roster.csv"
+    for path in (file, roster):
+        if path.exists():  # it could be a real class
+            raise InputError(f"{path} already exists, so nothing was written")
+    write_whole(file, example_class(assignment, size))
+    write_whole(roster, example_roster(assignment, size))
+    print(printable(f'Wrote {file} and {roster}. The work was due at "{DUE}".'))

@@ -1,0 +1,84 @@
+"""Times as people write them, and the late policy. All are the course system's local times."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+# strptime and strftime would follow the grader's locale.
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_CLOCK = re.compile(r"(?<![\d:])(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?\s*(?:([ap])\.?\s?m\.?)?\s*$")
+_FILLER = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|t)\b|\bat\b")
+
+
+def readings(text: str) -> list[datetime]:
+    """Every time that `text` can mean: 2/5/2027 has two. A date alone means its last minute."""
+    text = text.lower()
+    hour, minute, second = 23, 59, 0
+    if clock := _CLOCK.search(text):
+        hour, minute, second = (int(part or 0) for part in clock.groups()[:3])
+        if clock[4]:
+            hour = hour % 12 + 12 * (clock[4] == "p")
+        text = text[: clock.start()]
+    parts = re.findall(r"\d+|[^\s\d,./-]+", _FILLER.sub("", text))
+    if len(parts) != 3:
+        return []
+    if len(parts[0]) == 4 and parts[0].isdigit():
+        orders = ["ymd"]
+    else:  # nobody writes the month first with dots
+        orders = ["dmy"] if re.search(r"\d\.\s?\d", text) else ["dmy", "mdy"]
+    found = set()
+    for order in orders:
+        year, month, day = (parts[order.index(letter)] for letter in "ymd")
+        with contextlib.suppress(ValueError, OverflowError):
+            number = int(month) if month.isdigit() else _MONTHS.index(month[:3].title()) + 1
+            full_year = int(year) + 2000 * (len(year) == 2)
+            if 2000 <= full_year < 3000:
+                found.add(datetime(full_year, number, int(day), hour, minute, second))
+    return sorted(found)
+
+
+def spelt(moment: datetime | None) -> str:
+    return f"{moment.day} {_MONTHS[moment.month - 1]} {moment:%Y %H:%M}" if moment else ""
+
+
+def _end(deadline: datetime) -> datetime:
+    """A deadline such as 23:59 includes that whole minute."""
+    return deadline.replace(second=deadline.second or 59)
+
+
+@dataclass(frozen=True)
+class Policy:
+    due: datetime | None = None
+    late_penalty: float | None = None  # percent of the maximum, for each day begun
+    cutoff: datetime | None = None
+
+    def extended(self, due: datetime | None) -> Policy:
+        """The policy for a student with an extension, who is not cut off before it ends."""
+        if due is None:
+            return self
+        return Policy(due, self.late_penalty, self.cutoff and max(self.cutoff, due))
+
+    @property
+    def last_moment(self) -> datetime | None:
+        return self.cutoff and _end(self.cutoff)
+
+    def days_late(self, sent: datetime | None) -> int:
+        if not (sent and self.due):
+            return 0
+        return max(0, math.ceil((sent - _end(self.due)) / timedelta(days=1)))
+
+    def penalty(self, sent: datetime | None, maximum: float) -> float:
+        return self.days_late(sent) * (self.late_penalty or 0) * maximum / 100
+
+    def __str__(self) -> str:
+        parts = [
+            self.due and f"due {spelt(self.due)}",
+            self.late_penalty and f"{self.late_penalty:g}% off for each day begun",
+            self.due and not self.late_penalty and "no penalty",
+            self.cutoff and f"nothing graded after {spelt(self.cutoff)}",
+        ]
+        return ", ".join(part for part in parts if part)

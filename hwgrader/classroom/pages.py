@@ -1,0 +1,89 @@
+"""The pages behind the summary: one for each student, and one for each similar pair."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from hwgrader.classroom.folder import FILES, SHOWN
+from hwgrader.classroom.lateness import spelt
+from hwgrader.classroom.listing import lines_of, owners
+from hwgrader.classroom.marks import MARKED, Mark, Scheme
+from hwgrader.classroom.markup import Html, join, link, listing, page, section, table, tag
+from hwgrader.classroom.similarity import Pair
+from hwgrader.grading.result import Result
+
+_BACK = link("../summary.html", "Class summary")
+
+
+def _file(path: str, kept: str) -> Html:
+    if not kept:
+        return join([f"{path} (not read)"])
+    save_as = "" if kept.endswith(SHOWN) else path.rpartition("/")[2]
+    return link(f"../{FILES}/{kept}", path, save_as)
+
+
+def _attempts(mark: Mark) -> Html:
+    attempts = mark.student.work.attempts if mark.student.work else []
+    rows = [
+        (
+            number,
+            spelt(attempt.time) or "no time",
+            "not graded" if score is None else f"{score:g}",
+            join((_file(*file) for file in attempt.files), "<br>"),
+            "\n\n".join(attempt.comments),
+        )
+        for number, (attempt, score) in enumerate(zip(attempts, mark.attempts), 1)
+    ]
+    return table(["Attempt", "Sent", "Tests", "Files", "The student wrote"], rows)
+
+
+def _code(file: str, source: bytes, result: Result) -> Html:
+    """A fault whose line is not known is marked where its function begins."""
+    lines = lines_of(source)
+    faults = [
+        (fn.name, f) for fn in result.functions for f in fn.faults if (f.file or fn.file) == file
+    ]
+    faults += [
+        ("", f) for own in result.files if own.name == file for f in (own.fault, *own.slips) if f
+    ]
+    owner = owners(lines) if faults else []
+    marked = defaultdict(list)
+    for name, fault in faults:
+        if line := fault.line or (name and name in owner and owner.index(name) + 1):
+            said = f"{name}: " * bool(name) + fault.sentence
+            marked[line].append(tag('div class="said"', said))
+    return section(file, listing(lines, marked))
+
+
+def student_page(
+    mark: Mark, scheme: Scheme, result: Result | None, sources: Mapping[str, bytes]
+) -> str:
+    student = mark.student
+    total = "No mark" if mark.total is None else f"{mark.total:g} / {scheme.maximum:g}"
+    status = "" if mark.status == MARKED else f" ({mark.status})"
+    return page(
+        f"{student.name} ({student.id})" if student.name else student.id,
+        tag("p", f"{scheme.title}: ", tag("strong", total), f"{status} · ", _BACK),
+        *(
+            tag('p class="notice"' if note in mark.looks else 'p class="quiet"', note)
+            for note in mark.notes
+            if note != mark.status
+        ),
+        section("Attempts", _attempts(mark)),
+        section("Feedback", tag("pre", mark.feedback) if mark.feedback else Html()),
+        *(_code(file, source, result or Result()) for file, source in sources.items()),
+    )
+
+
+def pair_page(pair: Pair, links: Sequence[Html], sources: Sequence[Mapping[str, bytes]]) -> str:
+    def side(i: int, file: str) -> Html:
+        marked = dict.fromkeys(pair.lines[i][file], ())
+        return tag("div", tag("p", links[i]), listing(lines_of(sources[i][file]), marked))
+
+    return page(
+        " and ".join(pair.students),
+        tag("p", f"{pair.evidence}. ", _BACK),
+        tag('p class="notice"', "This is a reason to read both. It is no proof of copying."),
+        *(section(f, tag('div class="sides"', side(0, f), side(1, f))) for f in pair.lines[0]),
+    )

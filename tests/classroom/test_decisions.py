@@ -1,0 +1,162 @@
+"""Lateness, adjustments and written parts. The toy assignment is out of 2.5."""
+
+import random
+from datetime import datetime, timedelta
+
+import pytest
+
+from hwgrader.classroom.lateness import Policy, readings, spelt
+from hwgrader.errors import InputError
+from tests.classroom.toy import DUE, blackboard, blackboard_roster, code, rows_of
+
+TIMES = {"a": "02-03-23-59-59", "b": "02-04-00-00-00", "c": "02-04-23-59-30", "d": "02-20-09-00-00"}
+
+
+@pytest.fixture
+def latecomers(marking):
+    return marking.zip(
+        {n: c for u, t in TIMES.items() for n, c in blackboard(u, code(), t).items()}
+    )
+
+
+def test_lateness_is_reported_and_then_charged_for_each_day_begun(marking, latecomers):
+    rows = marking.run(latecomers, "--due", DUE).values()
+    assert [(r["total"], r["late"], r["days_late"]) for r in rows] == [
+        ("2.5", "", "0"),
+        ("2.5", "yes", "1"),
+        ("2.5", "yes", "1"),
+        ("2.5", "yes", "17"),
+    ]
+    assert marking.totals("--late-penalty", 10) == {"a": "2.5", "b": "2.25", "c": "2.25", "d": "0"}
+    assert "Your mark: 2.25 / 2.5" in marking.text("feedback/b.txt")
+    assert "4 Feb 2027 00:00, 1 day late" in marking.text("feedback/b.txt")
+    assert set(marking.totals("--late-penalty=0", "--due=none").values()) == {"2.5"}
+
+
+def test_an_extension_moves_the_due_time_and_the_cutoff(marking, latecomers):
+    rows = marking.run(latecomers, "--due", DUE, "--late-penalty=10", "--cutoff=2027-02-10")
+    assert (rows["d"]["total"], rows["d"]["status"]) == ("", "after the cutoff")
+    marking.adjust("d,due,2027-02-20,In hospital")
+    assert marking.totals()["d"] == "2.5"
+    assert "In hospital" in marking.text("feedback/d.txt")
+
+
+def test_an_earlier_attempt_that_is_worth_more_is_listed_with_both_marks(marking):
+    files = blackboard("worse", code(), "02-01-10-00-00") | blackboard("worse", code(fit="no"))
+    files |= blackboard("late", code("no")) | blackboard("late", code(), "02-06-10-00-00")
+    files |= blackboard("better", code("no"), "02-01-10-00-00") | blackboard("better", code())
+    rows = marking.run(marking.zip(files), "--due", DUE, "--late-penalty=10")
+    assert [row["look"] for row in rows.values()] == ["", "yes", "yes"]
+    assert "attempt 1 scores 2.5, but the one graded scores 0.5" in rows["worse"]["notes"]
+    assert "scores 2, but the one graded scores 1.75, after late" in rows["late"]["notes"]
+    assert marking.totals("--cutoff", "2027-02-05")["late"] == "2"
+    marking.adjust("worse,total,2.5,The first attempt counts")
+    assert marking.run()["worse"]["look"] == ""
+
+
+def test_a_policy_that_cannot_work_is_refused(marking, latecomers):
+    with pytest.raises(InputError, match="needs --due"):
+        marking.run(latecomers, "--late-penalty=10")
+    with pytest.raises(InputError, match="cutoff, 1 Feb 2027 23:59, is before"):
+        marking.run(latecomers, "--due", DUE, "--cutoff=2027-02-01")
+
+
+def test_a_slip_and_the_penalty_stay_under_a_functions_new_points_but_not_a_total(marking):
+    source = code(fit="no", top="import plots")
+    files = blackboard("a", source, TIMES["b"]) | blackboard("b", source, TIMES["b"])
+    row = marking.run(marking.zip(files), "--due", DUE, "--late-penalty=4")["a"]
+    assert (row["total"], row["slip_cost"], row["late_penalty"]) == ("0.15", "0.25", "0.1")
+    assert "ridge.py lost 0.25 points: line 1: plots is not allowed" in row["notes"]
+    marking.adjust("a,Ridge.fit,1.5,Nearly", "b,total,2,Agreed in person")
+    before = marking.text("adjustments.csv")
+    rows = marking.run()
+    assert (rows["a"]["total"], rows["a"]["Ridge.fit"], rows["b"]["total"]) == ("1.65", "1.5", "2")
+    assert "a: 0.15 -> 1.65" in marking.said and "Nearly" in marking.text("feedback/a.txt")
+    assert marking.text("adjustments.csv") == before and marking.graded == []
+
+
+def test_a_zero_for_work_that_could_not_be_read_waits_for_a_person(marking):
+    download = marking.zip(blackboard("a", b"Rar!", file="work.rar"))
+    row = marking.run(download, "--roster", marking.file("r.csv", blackboard_roster("a")))["a"]
+    assert (row["total"], row["status"], row["look"]) == ("0", "nothing to grade", "yes")
+    assert rows_of(marking.out / "upload.csv") == []
+    marking.adjust("a,total,2,")
+    assert marking.run()["a"]["status"] == "marked"
+
+
+def test_only_a_finished_mark_is_uploaded(marking):
+    marking.add_essay()
+    roster = marking.file("r.csv", blackboard_roster("a", "b", "c", "d"))
+    rows = marking.run(
+        marking.zip(blackboard("a", code()) | blackboard("b", code())), "--roster", roster
+    )
+    assert rows["a"]["status"] == "unfinished" and rows_of(marking.out / "upload.csv") == []
+    assert "so far: 2.5 / 4.5" in marking.text("feedback/a.txt")
+    form = marking.text("adjustments.csv")
+    form = form.replace('"a","essay",""', '"a","essay","1.1"') + "c,total,0,Nothing sent\r\n"
+    marking.file("marks/adjustments.csv", form)
+    assert marking.run()["a"]["essay"] == "1.1"
+    uploaded = [list(row.values())[2:4] for row in rows_of(marking.out / "upload.csv")]
+    assert uploaded == [["a", "8"], ["c", "0"]]  # 3.6 of 4.5
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        b"\xef\xbb\xbfStudent;Item;Value\r\n7;RIDGE.FIT;1,5\r\n;;\r\n7;Due;05.02.2027 23:59",
+        "student\titem\tvalue\n007\tridge.fit\t1.5\n007\tdue\t2/5/27 11:59 PM\n".encode("utf-16"),
+        b'sep=,\nChanges\n\nitem, student,VALUE,by\nRidge.fit,007,"1,50",me\ndue,007,05/02/2027\n',
+        "student,item,value,reason\r7,Ridge.fit,1.5,née\r7,due,5-Feb-27,\r".encode("cp1252"),
+    ],
+)
+def test_adjustments_as_spreadsheets_save_them(marking, saved):
+    download = marking.zip(blackboard("007", code(fit="no"), "02-06-10-00-00"))
+    marking.run(download, "--due", DUE, "--late-penalty=10")
+    marking.file("marks/adjustments.csv", saved)
+    assert marking.totals() == {"007": "1.75"}
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("e,total,1,", 'no student "e"'),
+        ("a,fit,1,", 'no item "fit": there are split, Ridge.fit, total, due'),
+        ("a,split,0.6,", "from 0 to 0.5"),
+        ("a,total,-1,", "from 0 to 2.5"),
+        ("a,total,nan,", "from 0 to 2.5"),
+        ("a,total,,", "from 0 to 2.5"),
+        ("a,total,1,5", "write 1.5"),
+        ("a,total,1,5,kind", "in no column"),
+        ("B,TOTAL,2,", "line 2 already sets total"),
+        ("a,due,soon,", "must be a time"),
+        ("a,due,2026-02-05,", "before the class's due time"),
+        ("a,due,3/4/2027,", "2027-03-04T23:59 or 2027-04-03T23:59"),
+    ],
+)
+def test_a_bad_adjustment_stops_the_run_and_names_its_line(marking, latecomers, line, words):
+    marking.run(latecomers, "--due", DUE)
+    before = marking.text("gradebook.csv")
+    marking.adjust("b,total,1,", line)
+    with pytest.raises(InputError, match=f"adjustments.csv, line 3: .*{words}"):
+        marking.run()
+    assert marking.text("gradebook.csv") == before
+
+
+def test_any_time_is_read_back_however_it_is_written():
+    rng = random.Random(0)
+    forms = ["%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S", "%d.%m.%Y %H:%M", "%A, %d %B %Y, %I:%M %p"]
+    forms += ["%b %d, %Y %I:%M%p", "%Y/%m/%d %H:%M"]
+    for _ in range(200):
+        time = datetime(2027, 1, 1) + timedelta(minutes=rng.randrange(10**6))
+        for text in (spelt(time), *map(time.strftime, forms)):
+            assert readings(text) == [time], text
+        for form in ("%m/%d/%y %H:%M", "%d-%m-%Y %H:%M"):
+            assert time in readings(time.strftime(form))
+    assert readings("2027-02-30") == readings("2027-02-03 25:00") == readings("46421") == []
+
+
+def test_days_late_counts_the_days_begun():
+    rng, due = random.Random(0), datetime(2027, 2, 3, 17)
+    for _ in range(200):
+        days, seconds = rng.randrange(-3, 30), rng.randrange(60, 24 * 3600)
+        assert Policy(due).days_late(due + timedelta(days, seconds)) == max(0, days + 1)
