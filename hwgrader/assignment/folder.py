@@ -69,7 +69,7 @@ class Assignment:
     @cached_property
     def contents(self) -> dict[str, Path]:
         """The folder's own files, by relative path."""
-        found = {}
+        found: dict[str, Path] = {}
         for folder, folders, files in os.walk(self.folder):
             # An environment, a marks folder and the like may lie here, and are no part of it.
             folders[:] = sorted(f for f in folders if not _is_foreign(Path(folder, f)))

@@ -1,8 +1,9 @@
 """Derive a starter file from a solution. Nothing reaches it that the marks do not let through.
 
 Between `# BEGIN SOLUTION` and `# END SOLUTION`, inside a function, only the numbered comments
-are kept, as a TODO list. Outside such functions, only the docstring, the imports that they
-use, and what lies between `# BEGIN GIVEN` and `# END GIVEN` are kept.
+are kept, as a TODO list. Outside such functions, there remain only the docstring, what lies
+between `# BEGIN GIVEN` and `# END GIVEN`, and the imports of NumPy, of the assignment's other
+files, and of what the starter itself uses.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from hwgrader.grading.outline import definitions, first_line
+from hwgrader.grading.source import imported
 
 UNFINISHED = 'raise NotImplementedError("Remove this line and implement above")'
 _MARK = re.compile(r"#+\s*(BEGIN|END)[\s_]+(SOLUTION|GIVEN)\b", re.IGNORECASE)
@@ -30,9 +32,9 @@ class Region(NamedTuple):
         return self.first < first_line(node) and node.end_lineno < self.last
 
 
-def blank(solution: str, graded: Collection[str]) -> str:
+def blank(solution: str, graded: Collection[str], siblings: Collection[str] = ()) -> str:
     """Return the starter's version of a file, or raise ValueError if its marks are unsound."""
-    return _Blanker(solution).starter(graded)
+    return _Blanker(solution, siblings).starter(graded)
 
 
 def _names(node: ast.AST) -> set[str]:
@@ -40,7 +42,8 @@ def _names(node: ast.AST) -> set[str]:
 
 
 class _Blanker:
-    def __init__(self, solution: str) -> None:
+    def __init__(self, solution: str, siblings: Collection[str]) -> None:
+        self.siblings = {"numpy", *siblings}
         self.tree, self.lines = ast.parse(solution), solution.split("\n")
         tokens = tokenize.generate_tokens(io.StringIO(solution).readline)
         self.comments = {t.start[0]: t.string for t in tokens if t.type == tokenize.COMMENT}
@@ -54,7 +57,7 @@ class _Blanker:
         self.absent = {name for name in own if name not in kept and "." not in name}
         froms = {n for n, node in self.nodes.items() if isinstance(node, ast.ImportFrom)}
         self.no_hint = self.absent | froms | {"annotations"}
-        self.used: set[str] = {"np", "numpy"}
+        self.used: set[str] = set()
 
     def _regions(self) -> Iterator[Region]:
         opened: tuple[str, int] | None = None
@@ -103,7 +106,12 @@ class _Blanker:
             return False
         if any(region.holds(node) for region in self.regions):
             return False
-        return any(name in self.used or name == "*" for name, _ in definitions([node]))
+        modules = {module for module, _ in imported(node)}
+        if modules <= self.siblings and not (
+            modules == {"numpy"} and isinstance(node, ast.ImportFrom)
+        ):
+            return True
+        return any(name in self.used for name, _ in definitions([node]))
 
     def _text(self, node: Any) -> str:
         return "\n".join(self.lines[first_line(node) - 1 : node.end_lineno])
@@ -156,7 +164,6 @@ class _Blanker:
             inside = [s for s in statements if region.first < s.lineno < region.last]
             if not inside or not all(map(region.holds, inside)):
                 raise ValueError(f"line {region.first}: this region must hold whole statements")
-            self.used |= {name for statement in inside for name in _names(statement)}
             indent = " " * min(statement.col_offset for statement in inside)
             lines |= dict.fromkeys(range(region.first, region.last + 1), "\0")
             lines[region.first] = "\n".join(indent + line for line in self._todo(region))

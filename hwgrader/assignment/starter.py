@@ -40,7 +40,8 @@ def starter_sources(assignment: Assignment, graded: Sequence[Name] = ()) -> dict
     for file, content in read_all(assignment.solution).items():
         try:
             text = "\n".join(Source(file, content).lines)
-            sources[file] = blank(text, [name for f, name in graded if f == file]).encode()
+            names = [name for f, name in graded if f == file]
+            sources[file] = blank(text, names, [f[:-3] for f in assignment.files]).encode()
         except (ValueError, SyntaxError) as error:
             raise InputError(f"{assignment.solution[file]}: {error}") from None
     return sources

@@ -1,4 +1,4 @@
-"""Named mistakes. Each is an edit of the reference, which serves feedback, `example` and `verify`."""
+"""Named mistakes: edits of the reference, which serve the feedback, `example` and `verify`."""
 
 from __future__ import annotations
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from hwgrader.assignment.starter import starter_files
 from hwgrader.assignment.variants import applied
 from hwgrader.errors import GraderFault
-from hwgrader.grading.cause.edits import ranked_edits
+from hwgrader.grading.edits.ranking import ranked_edits
 from hwgrader.grading.grader import Grader
 from hwgrader.grading.suite import Unit
 
@@ -45,14 +45,22 @@ def misnamed(grader: Grader) -> Iterator[str]:
 def survivors(grader: Grader, unit: Unit) -> tuple[int, list[str]]:
     """Make each usual slip in the reference. Count them, and list those that pass every test."""
     outline, graded = grader.solution.outline, [unit.name for unit in grader.suite.units]
-    edits = [e for e in ranked_edits(outline, unit.name, graded, outline) if e.cost <= _USUAL]
-    distinct = {edit.patch: edit for edit in edits}
-    found = []
+    edits = ranked_edits(outline, unit.name, graded, outline)
+    # Moving a line seldom changes anything, and would bury the rest.
+    usual = [e for e in edits if e.cost <= _USUAL and not e.harmless and "belong" not in e.advice]
+    distinct = {
+        e.patch: e for e in usual if any(e.code.text[a:b] != new for a, b, new in e.splices)
+    }
+    tests, found = list(unit.tests), []
     with grader.entered():
         for patch, edit in distinct.items():
             bench = grader.reference_bench(unit)
-            trials = (bench.run(test, ((), (patch,))) for test in unit.tests)
-            if not any(trial.fault or trial.habits for trial in trials):
+            trials = (bench.run(test, ((), (patch,))) for test in tests)
+            if killer := next(
+                (trial.test for trial in trials if trial.fault or trial.habits), None
+            ):
+                tests.sort(key=lambda test: test is not killer)  # it may well catch the next too
+            else:
                 found.append((edit.line, edit.fix.replace("` should be `", "` as `")))
     return len(distinct), [f"{unit.file}, line {line}: {fix}" for line, fix in sorted(found)]
 
@@ -69,7 +77,8 @@ def verify(grader: Grader) -> Iterator[str]:
     yield f"Named mistakes: {len(grader.variants)}, each caught and named."
     counts, lists = zip(*(survivors(grader, unit) for unit in grader.suite.units))
     passing = [line for lines in lists for line in lines]
-    yield f"Of {sum(counts)} small edits of the solution, the tests catch {sum(counts) - len(passing)}."
+    caught = sum(counts) - len(passing)
+    yield f"Of {sum(counts)} small edits of the solution, the tests catch {caught}."
     if passing:
-        yield "These get full marks. Add a test for any that is wrong:"
+        yield "These get full marks. Some mean the same; add a test for any that does not:"
         yield from (f"  {line}" for line in passing)

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
-from hwgrader.grading.failure import Crash, OverLimit
+import numpy as np
+
+from hwgrader.grading.failure import Crash, Failure, OverLimit
 from hwgrader.grading.lending import Lender
 from hwgrader.grading.program import Program, no_objects
 from hwgrader.grading.solution import Solution
 from hwgrader.grading.suite import Suite, Test, Unit
 from hwgrader.grading.trial import Call, Trial, numbering
 from hwgrader.sandbox.modules import Name
-from hwgrader.sandbox.worker import Setup
+from hwgrader.sandbox.worker import Order, Setup
 
 AS_IT_IS: Setup = (), ()
+Script = list[Order]
 
 
 class Bench:
@@ -59,9 +63,25 @@ class Bench:
             self.over_limit[setup] = trial
         return trial
 
+    def rehearse(self, script: Script, setup: Setup) -> None:
+        """Make the calls that the tests are expected to make, in one request and not one each.
+
+        Should anything go wrong, the tests make their own calls, and find out what.
+        """
+        with contextlib.suppress(Failure):
+            replies = (
+                self._ask("rehearse", setup, self.others, script, share=0.25) if script else {}
+            )
+            for index, order in enumerate(script):
+                if isinstance(reply := replies.get(index), np.ndarray):
+                    self.replies[(setup, *order)] = reply.tobytes()
+
     def repeat(self, action: str, call: Call, setup: Setup, *details: Any) -> dict[Any, Any]:
         """Have the worker `screen` patches on a call, or list its `variables`."""
+        return self._ask(action, setup, call.seed, call.message, *details)
+
+    def _ask(self, action: str, setup: Setup, *details: Any, share: float = 1) -> dict[Any, Any]:
         lender = Lender(self.solution, setup, no_objects)
-        request = action, next(numbering), setup, call.seed, call.message, *details
-        _, reply = self.program.ask(self.unit.file, request, lender.codec, lender.answer)
+        request = action, next(numbering), setup, *details
+        _, reply = self.program.ask(self.unit.file, request, lender.codec, lender.answer, share)
         return reply[-1] if isinstance(reply[-1], dict) else {}

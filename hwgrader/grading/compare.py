@@ -160,14 +160,17 @@ def _pairs(got: Any, want: Any, part: str) -> Iterator[tuple[str, Array, Array]]
             fail(f"{part} should be a dict with these keys", list(want), keys)
         for key in want:
             yield from _pairs(got[key], want[key], f"{part}[{key!r}]")
-    elif isinstance(want, (tuple, list, np.ndarray)) and getattr(want, "ndim", 1):
-        sized = isinstance(got, (tuple, list, np.ndarray)) and getattr(got, "ndim", 1)
-        if not sized or len(got) != len(want):
+    elif _has_parts(want):
+        if not _has_parts(got) or len(got) != len(want):
             fail(f"{part} should have {len(want)} parts", want, got)
         for index, pair in enumerate(zip(got, want)):
             yield from _pairs(*pair, f"{part}[{index}]")
     elif isinstance(got, np.ndarray) or got != want:
         fail(f"{part} is wrong", *(repr(v)[:200] if isinstance(v, str) else v for v in (want, got)))
+
+
+def _has_parts(value: Any) -> bool:
+    return isinstance(value, (tuple, list)) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
 def expect(

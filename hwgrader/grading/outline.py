@@ -29,6 +29,13 @@ def first_line(node: ast.stmt) -> int:
     return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
 
 
+def is_check(statement: ast.stmt) -> bool:
+    """Whether a statement only refuses bad arguments."""
+    if isinstance(statement, ast.If):
+        return not statement.orelse and isinstance(statement.body[0], ast.Raise)
+    return isinstance(statement, ast.Assert)
+
+
 def words(node: ast.AST) -> set[str]:
     """The names and attributes that a piece of code mentions."""
     found = set()

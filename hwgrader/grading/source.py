@@ -106,7 +106,7 @@ class Source:
         return blocks + [(edges[i], end, False)] * (edges[i] < end)
 
     def _mend(self, start: int, end: int, indent: str) -> list[str]:
-        lines = []
+        lines: list[str] = []
         for first, last, sound in self._blocks(start, end, indent):
             lines += self.lines[first:last] if sound else self._leave_out(first, last, indent)
         return lines

@@ -5,10 +5,8 @@ from __future__ import annotations
 import inspect
 import math
 import os
-import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pytest
@@ -84,9 +82,8 @@ class Suite:
         self._config = self._configure()
         try:
             self.units = self._units(self._collect())
-        except BaseException:
-            self.close()
-            raise
+        finally:  # the tests can still run, and `pytest.mark` goes back to any outer session
+            self._config.hook.pytest_unconfigure(config=self._config)
 
     def _configure(self) -> pytest.Config:
         assignment = self._solution.assignment
@@ -149,9 +146,6 @@ class Suite:
         if self._errors:
             raise self._errors[0]
 
-    def close(self) -> None:
-        self._config.hook.pytest_unconfigure(config=self._config)
-
     @pytest.fixture
     def submitted(self) -> Any:
         return self._fixtures["submitted"]
@@ -171,10 +165,3 @@ class Suite:
             self._errors.append(call.excinfo.value)
         outcome: Any = "failed" if call.excinfo else "passed"
         return pytest.TestReport(item.nodeid, item.location, {}, outcome, None, call.when)
-
-
-def test_line(error: BaseException, folder: Path) -> str:
-    """Where in the assignment's own files an exception was raised."""
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if Path(frame.filename).resolve().is_relative_to(folder)]
-    return f"{Path(own[-1].filename).name}, line {own[-1].lineno}" if own else ""

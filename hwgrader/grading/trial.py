@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import contextlib
 import copy
+import functools
 import itertools
 import random
 import re
@@ -32,7 +33,9 @@ if TYPE_CHECKING:
     from hwgrader.grading.suite import Test
 
 MAX_RECEIVED_BYTES = 256 * 2**20  # in one test
+MAX_KEPT_BYTES = 2**20  # of a reply that another test may share
 _GENERATORS = (np.random.Generator, np.random.RandomState)
+_EXCEPTIONS = vars(builtins) | {"LinAlgError": np.linalg.LinAlgError}
 numbering = itertools.count(1)
 
 
@@ -58,6 +61,11 @@ class Raised(Exception):
 
     def __str__(self) -> str:
         return self.args[0]
+
+
+@functools.lru_cache(maxsize=64)
+def _mixed(name: str, kinds: tuple[Any, ...]) -> Any:
+    return type(name, kinds, {})
 
 
 class Trial:
@@ -97,16 +105,21 @@ class Trial:
             Trial.current = None
         return self
 
+    @property
+    def has_wrong_values(self) -> bool:
+        return not all(comparison.passed for comparison in self.comparisons)
+
+    def _parameters(self, call: Call) -> list[str]:
+        """A name for each positional argument, or "" where none is known."""
+        signature = self.bench.solution.signature(self.bench.unit.top)
+        names = [] if call.method else list(signature.parameters)
+        return (names + [""] * len(call.args))[: len(call.args)]
+
     def with_input(self, fault: Fault) -> Fault:
         if not self.calls or "input" in fault.evidence:
             return fault
         call = self.calls[-1]
-        names = (
-            []
-            if call.method
-            else list(self.bench.solution.signature(self.bench.unit.top).parameters)
-        )
-        given = [*itertools.zip_longest(names[: len(call.args)], call.args), *call.kwargs.items()]
+        given = [*zip(self._parameters(call), call.args), *call.kwargs.items()]
         text = ", ".join(f"{name}={show(v)}" if name else show(v) for name, v in given)
         text = f"{call.method}({text})" if call.method else text
         return replace(fault, evidence={"input": text} | fault.evidence) if text else fault
@@ -144,45 +157,40 @@ class Trial:
         call.value, changed, call.steps = self._send(call.seed, call.message, call.alone)
         call.returned = True
         self.results.append((call.value, call))
-        for key, given in (*enumerate(call.args, bool(call.method)), *call.kwargs.items()):
-            if key in changed:
-                self._reflect(call, key, given, changed[key])
+        if changed:
+            keys: list[Any] = [*range(bool(call.method), bool(call.method) + len(call.args))]
+            names = [*self._parameters(call), *call.kwargs]
+            values = [*call.args, *call.kwargs.values()]
+            for key, name, given in zip([*keys, *call.kwargs], names, values):
+                if key in changed:
+                    self._reflect(call, key, name, given, changed[key])
         return call.value
 
-    def _reflect(self, call: Call, key: int | str, given: Any, now: Any) -> None:
+    def _reflect(self, call: Call, key: int | str, name: str, given: Any, now: Any) -> None:
         """Let the test see a change to an argument, if the solution makes one too."""
         allowed = self.bench.may_change
         if isinstance(given, _GENERATORS) or allowed is None or (call.method, key) in allowed:
-            call.changed = not isinstance(given, _GENERATORS)
+            call.changed |= not isinstance(given, _GENERATORS)
             self.changes.add((call.method, key))
-            self.results.append((now, None))
+            self.results += [(now, None)] * call.changed
             before = copy.copy(given) if isinstance(given, (list, dict)) else copy.deepcopy(given)
             self._undo.callback(wire.overwrite, given, before)  # the next student gets it afresh
             wire.overwrite(given, now)
         elif "inputs" not in self.habits:
-            names = self.bench.solution.signature(self.bench.unit.top).parameters
-            name = (
-                key
-                if isinstance(key, str)
-                else ""
-                if call.method
-                else [*names, ""][min(key, len(names))]
-            )
             sentence = " ".join(f"it changes its input {name} in place".split())
             self.habits["inputs"] = Fault(sentence, {"before": show(given), "after": show(now)})
 
     def _send(self, seed: int | None, message: bytes, alone: bool) -> list[Any]:
         bench, codec = self.bench, self._codec
-        exempt = bench.others if "loops" in self.test.checks else None
-        key = self.setup, seed, message, exempt is None
-        if alone and key in bench.replies:  # an earlier test has made this very call
-            reply = codec.loads(bench.replies[key])
-        else:
+        key = self.setup, seed, message, "loops" in self.test.checks
+        raw = bench.replies.get(key) if alone else None  # this very call has been made
+        reply = bench.program.read(raw, codec) if raw else None
+        if reply is None:
             references = codec.references
-            request = "run", self._number, self.setup, seed, message, exempt
+            request = "run", self._number, self.setup, bench.others, key[1:]
             raw, reply = bench.program.ask(bench.unit.file, request, codec, self._lender.answer)
             self._received += len(raw)
-            if alone and codec.references == references and len(raw) < 2**20:
+            if alone and codec.references == references and len(raw) < MAX_KEPT_BYTES:
                 bench.replies[key] = raw
         if self._received > MAX_RECEIVED_BYTES:
             raise OverLimit(Fault(wording.OUT_OF_MEMORY, kind="incident"))
@@ -199,12 +207,11 @@ class Trial:
             self.bench.program.dismiss()
             limits = wording.OUT_OF_MEMORY, wording.TOO_MUCH_OUTPUT
             return OverLimit(fault) if fault.sentence in limits else Failure(fault)
-        known = vars(builtins) | {"LinAlgError": np.linalg.LinAlgError} | self.bench.exceptions
         for name in reply[1]:
-            kind = known.get(name)
+            kind: Any = self.bench.exceptions.get(name) or _EXCEPTIONS.get(name)
             if isinstance(kind, type) and issubclass(kind, Exception):
-                with contextlib.suppress(TypeError, ValueError):
-                    mixed: Any = type(reply[1][0][:40], (Raised, kind), {})
+                with contextlib.suppress(TypeError, ValueError):  # not every class can be mixed
+                    mixed = _mixed(reply[1][0][:40], (Raised, kind))
                     error = mixed.__new__(mixed)
                     error.args, error.fault = (reply[2],), fault
                     return error

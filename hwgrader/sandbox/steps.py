@@ -7,7 +7,9 @@ import sys
 from collections import deque
 from collections.abc import Callable, Container
 from types import FrameType
-from typing import Any
+from typing import Any, TypeVar
+
+_Self = TypeVar("_Self", bound="Steps")
 
 
 class TooManySteps(BaseException):
@@ -21,7 +23,7 @@ class Steps:
         self._files, self._limit = files, limit
         self.count = 0
 
-    def __enter__(self) -> Steps:
+    def __enter__(self: _Self) -> _Self:
         self._earlier = sys.gettrace()
         sys.settrace(self._enter)
         return self

@@ -19,7 +19,7 @@ import numpy as np
 import numpy.ma  # NumPy would load it on first use, in every worker
 
 from hwgrader.sandbox import wire
-from hwgrader.sandbox.modules import Modules, Name
+from hwgrader.sandbox.modules import Modules, Name, parameters
 from hwgrader.sandbox.remote import OPERATIONS
 from hwgrader.sandbox.steps import Steps, Variables
 
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 Patch = tuple[Name, str]  # what to redefine, and the text that does it
 # The stand-ins, each with whether it draws from NumPy's global generator; then the patches.
 Setup = tuple[tuple[tuple[Name, bool], ...], tuple[Patch, ...]]
+Order = tuple[Any, bytes, bool]  # a global seed or None, a call, and whether to count its steps
 
 
 def seed_globals(seed: int, seeders: Sequence[Any] = (np.random.seed, random.seed)) -> None:
@@ -61,17 +62,33 @@ class Worker:
         signatures = {name[1]: modules.parameters(name) for name in graded if name[0] == file}
         return self._codec.dumps(["ok", failures, signatures])
 
-    def run(
-        self, test: int, setup: Setup, seed: int | None, call: bytes, exempt: list[Name] | None
-    ) -> bytes:
-        """Reply with the result, the arguments that changed and, given `exempt`, the steps."""
+    def run(self, test: int, setup: Setup, others: list[Name], order: Order) -> bytes:
+        """Reply with the result, the arguments that changed, and the steps outside `others`."""
         self._prepare(test, setup)
-        if exempt is None:
+        seed, call, counted = order
+        if not counted:
             return self._codec.dumps(["ok", *self._call(seed, call, contextlib.nullcontext()), 0])
         steps = Steps()
-        with self._modules.replaced({n: steps.exempt(self._modules.get(n)) for n in exempt}):
+        with self._modules.replaced({n: steps.exempt(self._modules.get(n)) for n in others}):
             result = self._call(seed, call, steps)
         return self._codec.dumps(["ok", *result, steps.count])
+
+    def rehearse(self, test: int, setup: Setup, others: list[Name], orders: list[Order]) -> bytes:
+        """Reply with what `run` would for each order, where that is small and holds no object."""
+        self._prepare(test, setup)
+        replies = {}
+        for index, order in enumerate(orders):
+            references = self._codec.references
+            try:
+                reply = self.run(test, setup, others, order)
+            except MemoryError:
+                break
+            except Exception as error:
+                reply = self._codec.dumps(self._raised(error))
+            if len(reply) > 2**20 or self._codec.references != references:
+                break
+            replies[index] = np.frombuffer(reply, np.uint8)
+        return self._codec.dumps(["ok", replies])
 
     def screen(
         self,
@@ -80,18 +97,18 @@ class Worker:
         seed: int,
         call: bytes,
         patches: list[Patch],
-        limit: int,
-        size: int,
+        most_steps: int,
+        most_bytes: int,
     ) -> bytes:
-        """Make one call under each patch. Reply with each result got within `limit` steps and `size` bytes."""
+        """Make one call under each patch. Reply with each result within these limits."""
         self._prepare(test, setup)
         results = {}
         for index, patch in enumerate(patches):
             loops = "for " in patch[1] or "while " in patch[1]
-            steps = Steps(self._modules.paths, limit) if loops else contextlib.nullcontext()
+            steps = Steps(self._modules.paths, most_steps) if loops else contextlib.nullcontext()
             with contextlib.suppress(BaseException), self._modules.replaced(self._patched(patch)):
                 result = self._call(seed, call, steps)[0]
-                if len(self._codec.dumps(result)) <= size:
+                if len(self._codec.dumps(result)) <= most_bytes:
                     results[index] = result
         return self._codec.dumps(["ok", results])
 
@@ -175,6 +192,16 @@ class Worker:
             return result
 
         return stand_in
+
+
+def warm_up() -> None:
+    """Do once, before any fork, what NumPy and Python would set up on first use in each worker."""
+    codec, rng = wire.Codec(print), np.random.default_rng(0)
+    for _ in range(20):  # often enough for Python to specialise the code
+        x = codec.loads(codec.dumps([(rng.normal(0, 1, 3), 1.0), {"": rng.uniform(0, 1, 3)}]))[0][0]
+        codec.watch((x, 1), {})()
+        np.mean(np.log(np.clip(np.exp(-x) ** 2 / 2 + x @ x - 1, 0.1, 0.9)) * (x >= 0).astype(int))
+        parameters(seed_globals)
 
 
 def serve(channel: Channel) -> NoReturn:

@@ -6,26 +6,25 @@ seconds, so every machine finds the same edit.
 
 from __future__ import annotations
 
-import ast
 import copy
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from hwgrader.grading.bench import Bench
-from hwgrader.grading.cause.code import Edit
-from hwgrader.grading.cause.edits import ranked_edits
-from hwgrader.grading.compare import Array, alike, close, leaves
+from hwgrader.grading.cause import variables
+from hwgrader.grading.compare import alike, leaves
+from hwgrader.grading.edits.code import Edit
+from hwgrader.grading.edits.ranking import ranked_edits
 from hwgrader.grading.failure import Crash, Failure, OverLimit
-from hwgrader.grading.habits import is_check
 from hwgrader.grading.suite import Test
 from hwgrader.grading.trial import Call, Trial, solve
 from hwgrader.sandbox.steps import Variables
 
-MAX_TRIES = 600  # single calls
+MAX_TRIES = 600  # of a single call
 MAX_RERUNS = 60  # of a whole test
+MAX_STOPS = 2  # tries that hang or crash
 _EFFORT = 400_000  # for all tries together, in lines of Python or hundreds of bytes
 _BATCH = 24
 _LOOSELY = 1e-4  # the tests decide; this only picks the edits to test
@@ -36,51 +35,28 @@ class Search:
 
     def __init__(self, bench: Bench, failed: Sequence[Trial], passed: Sequence[Test]) -> None:
         self._bench, self._stand_ins = bench, failed[0].setup[0]
-        self._target = min(failed, key=lambda trial: (not _call(trial), _size(trial)))
-        self._tests = [
-            self._target.test,
-            *(t.test for t in failed if t is not self._target),
-            *passed,
-        ]
-        self._stops = 0  # workers lost to a try
-        self._variables: dict[Any, Any] = {}  # as the failing call left them
-        self._sound: set[str] = set()
+        failed = sorted(failed, key=lambda trial: (not _failing_call(trial), _size(trial)))
+        self._target, self._tests = failed[0], [*(trial.test for trial in failed), *passed]
+        self._stops = 0
+        self.sound: set[str] | None = None  # the variables found right on the way
 
     def best_edit(self, dearest: float) -> Edit | None:
         bench, fault = self._bench, self._target.fault
         graded = [unit.name for unit in bench.suite.units]
         suspect = fault.line if fault and fault.file == bench.unit.file else 0
-        edits = ranked_edits(
-            bench.program.outline, bench.unit.name, graded, bench.solution.outline, suspect
-        )
+        outline, reference = bench.program.outline, bench.solution.outline
+        edits = ranked_edits(outline, bench.unit.name, graded, reference, suspect)
         edits = [edit for edit in edits if edit.cost <= dearest]
-        if call := _call(self._target):
+        if call := _failing_call(self._target):
             candidates = self._screened(edits, call)
         else:
-            candidates = iter(edits[: _budget(_size(self._target) / 100, MAX_TRIES // 2)])
+            candidates = iter(edits[: _budget(_size(self._target) / 20, MAX_TRIES // 2)])
         for edit in candidates:
-            if self._stops > 1:
+            if self._stops >= MAX_STOPS:
                 break
             if all(self.passes(edit, test) for test in self._tests):
                 return edit
         return None
-
-    def only_suspect(self) -> int:
-        """After a fruitless search: the line at fault, if all else that computes is sound."""
-        node = self._bench.program.outline.node(self._bench.unit.name)
-        if not isinstance(node, ast.FunctionDef) or not self._variables:
-            return 0
-        statements = [s for s in node.body if not is_check(s)]
-        suspects = []
-        for statement in statements:
-            target = statement.targets[0] if isinstance(statement, ast.Assign) else None
-            sound = isinstance(target, ast.Name) and target.id in self._sound
-            if not sound and any(
-                isinstance(n, (ast.BinOp, ast.AugAssign)) for n in ast.walk(statement)
-            ):
-                suspects.append(statement)
-        simple = len(suspects) == 1 and not hasattr(suspects[0], "body")
-        return suspects[0].lineno if simple else 0
 
     def passes(self, edit: Edit, test: Test) -> bool:
         trial = self._bench.run(test, (self._stand_ins, (edit.patch,)))
@@ -105,98 +81,67 @@ class Search:
                 right = solve(self._bench, call.seed or 0, *copy.deepcopy((call.args, call.kwargs)))
             except Exception:  # the call is meant to be refused
                 right = None
-        # A variable that holds what one of the solution's holds is probably right. An edit
-        # to it would only make up for a fault on another line.
-        self._variables = self._repeat("variables", call)
-        self._sound = _shared(self._variables, model.ended, call.args)
-        edits.sort(key=lambda edit: edit.cost + 2.5 * (edit.assigns in self._sound))
+        # An edit to a variable that is right would only make up for a fault on another line.
+        sound = self.sound = variables.sound(
+            self._repeat("variables", call), model.ended, call.args
+        )
+        edits.sort(key=lambda edit: edit.cost + 2.5 * (edit.assigns in sound))
 
         effort = model.count + (len(call.message) + _bytes(right)) / 100
-        del edits[_budget(effort, MAX_TRIES) :]
+        limits = 20 * model.count + 5000, 8 * _bytes(right) + 1000  # in steps, and bytes
         batch = _budget(20 * effort, _BATCH)
         seen, changed = {_key(call.value)} if call.returned else set(), []
-        was_right = _right_parts(call.value, right)
-        for start in range(0, len(edits), batch):
+        form, was_right = _form(right), _right_parts(call.value, right)
+        for start in range(0, min(len(edits), _budget(effort, MAX_TRIES)), batch):
             some = edits[start : start + batch]
-            results = self._repeat(
-                "screen",
-                call,
-                [e.lean_patch if right is not None else e.patch for e in some],
-                20 * model.count + 5000,
-                8 * _bytes(right) + 1000,
-            )
+            patches = [edit.patch if right is None else edit.lean_patch for edit in some]
+            results = self._repeat("screen", call, patches, *limits)
             for index, edit in enumerate(some):
-                if index not in results or (key := _key(results[index])) in seen:
+                if index not in results or (key := _key(result := results[index])) in seen:
                     continue
-                if alike(results[index], right, _LOOSELY):
+                if alike(result, right, _LOOSELY):
                     yield edit
-                elif not call.expected and _form(results[index]) == _form(right):
-                    seen.add(key)
-                    if was_right <= _right_parts(results[index], right):
-                        changed.append(edit)
-            if self._stops > 1:
+                    continue
+                seen.add(key)
+                fits = not call.expected and _form(result) == form
+                if fits and was_right <= _right_parts(result, right):
+                    changed.append(edit)
+            if self._stops >= MAX_STOPS:
                 return
         yield from changed[: _budget(_size(self._target) / 20, MAX_RERUNS)]
-
-
-def _shared(variables: dict[Any, Any], model: Iterable[dict[str, Any]], args: Any) -> set[str]:
-    """The names of the student's variables whose values the solution has computed too."""
-    values = [part for frame in model for value in frame.values() for part in _floats(value)]
-    values += [entry for value in values if 1 < value.size < 10 for entry in value.flat]
-    given = _floats(args)
-    found = {}
-    for name, value in variables.items():
-        for array in _floats(value):
-            if not any(close(array, other, 1e-9) for other in given):
-                found |= {
-                    name: i for i, v in enumerate(values) if close(array, np.asarray(v), 1e-9)
-                }
-    # Of two variables with one value, one is probably a careless copy of the other.
-    uses = Counter(index for name, index in found.items() if name != "return")
-    return {name for name, index in found.items() if uses[index] == 1}
-
-
-def _floats(value: Any) -> list[Array]:
-    parts = value if isinstance(value, tuple) else [value]
-    arrays = [np.asarray(part) for part in parts if isinstance(part, (float, np.ndarray))]
-    return [array for array in arrays if array.dtype.kind == "f" and array.any()]
-
-
-def _right_parts(result: Any, right: Any) -> set[int]:
-    pairs = enumerate(zip(leaves(result), leaves(right)))
-    return {index for index, (a, b) in pairs if alike(a, b, _LOOSELY)}
 
 
 def _budget(effort: float, most: int) -> int:
     return max(5, min(most, int(_EFFORT / (effort + 1))))
 
 
-def _call(trial: Trial) -> Call | None:
-    """The call on which a trial failed, if it can be made alone."""
-    return (
-        trial.calls[-1]
-        if trial.calls and trial.calls[-1].alone and not trial.calls[-1].changed
-        else None
-    )
+def _failing_call(trial: Trial) -> Call | None:
+    """A trial's last call, if it can be made again alone."""
+    return next((call for call in trial.calls[-1:] if call.alone and not call.changed), None)
+
+
+def _arrays(value: Any) -> list[Any]:
+    return [part if isinstance(part, np.ndarray) else np.empty(0) for part in leaves(value)]
 
 
 def _bytes(value: Any) -> int:
-    return sum(part.nbytes if isinstance(part, np.ndarray) else 8 for part in leaves(value))
+    return sum(array.nbytes + 8 for array in _arrays(value))
 
 
 def _size(trial: Trial) -> int:
     return sum(len(call.message) + _bytes(call.value) for call in trial.calls)
 
 
-def _key(value: Any) -> Any:
-    return tuple(
-        part.tobytes() if isinstance(part, np.ndarray) else repr(type(part))
-        for part in leaves(value)
+def _key(value: Any) -> int:
+    return hash(
+        tuple(p.tobytes() if isinstance(p, np.ndarray) else str(p)[:99] for p in leaves(value))
     )
 
 
-def _form(value: Any) -> Any:
-    return [
-        (part.size, part.dtype.kind == "f") if isinstance(part, np.ndarray) else None
-        for part in leaves(value)
-    ]
+def _form(value: Any) -> list[tuple[int, bool]]:
+    return [(array.size, array.dtype.kind == "f") for array in _arrays(value)]
+
+
+def _right_parts(result: Any, right: Any) -> set[int]:
+    pairs = enumerate(zip(leaves(result), leaves(right)))
+    return {index for index, (a, b) in pairs if alike(a, b, _LOOSELY)}

@@ -125,9 +125,9 @@ def _rearranged(subject: str, wrong: list[Comparison]) -> Relation | None:
 
 
 def _one_entry(subject: str, wrong: list[Comparison]) -> Relation | None:
-    places = {(c.got.shape, *_wrong_entries(c)) for c in wrong}
-    shape, *entries = places.pop()
-    if places or len(shape) != 1 or not entries or shape[0] > 20 or len(entries) >= shape[0]:
+    shape, entries = wrong[0].got.shape, _wrong_entries(wrong[0])
+    differ = any(c.got.shape != shape or _wrong_entries(c) != entries for c in wrong)
+    if differ or len(shape) != 1 or not entries or shape[0] > 20 or len(entries) >= shape[0]:
         return None
     ratios = np.concatenate([c.got[entries] / c.want[entries] for c in wrong])
     how = "wrong"

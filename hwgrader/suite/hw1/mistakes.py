@@ -18,8 +18,12 @@ MISTAKES = [
     Mistake(LOSS, MSE, f"{MSE} / 2", "the loss is halved: this handout's has no factor of 1/2"),
     Mistake(LOSS, MSE, f"np.sqrt({MSE})", "it takes a square root, which makes it the RMSE"),
     Mistake(LOSS, MSE, "np.abs(r).mean()", "it takes absolute values where it should square"),
-    Mistake(DESCENT, "w_old) <", "w_old) ** 2 <", "it compares the squared distance: take its root"),
-    Mistake(DESCENT, "w_old) <", "w_old, 1) <", "the distance should be Euclidean, not a plain sum"),
+    Mistake(
+        DESCENT, "w_old) <", "w_old) ** 2 <", "it compares the squared distance: take its root"
+    ),
+    Mistake(
+        DESCENT, "w_old) <", "w_old, 1) <", "the distance should be Euclidean, not a plain sum"
+    ),
     Mistake(DESCENT, "< stopping", "> stopping", "it stops while the weights are still moving"),
     Mistake(DESCENT, "w_old[0] + X", "X", "the recorded loss leaves out the intercept w0"),
 ]

@@ -114,7 +114,9 @@ def test_stopping(submitted):
         last = back @ (step(w, 0.05) - w)
         lengths = [np.linalg.norm(move) for move in (back @ last, last)]
         if not lengths[1] < threshold <= lengths[0]:
-            sentence = "it should stop once an update's Euclidean length is below stopping_threshold"
+            sentence = (
+                "it should stop once an update's Euclidean length is below stopping_threshold"
+            )
             fail(sentence, f"a length just above {threshold}, then one below", lengths)
 
 

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from hwgrader.grading.cause.code import Code, Edit, Span
-from hwgrader.grading.cause.expressions import OPERATORS
+from hwgrader.grading.edits.code import Code, Edit, Span
+from hwgrader.grading.edits.operators import OPERATORS
 
 _BLOCKS = (ast.For, ast.While, ast.If, ast.With)
 
@@ -37,7 +37,10 @@ def edits(code: Code, node: Any) -> Iterator[Edit]:
     if isinstance(node, ast.AugAssign):
         gap = code.span(node.target)[1], code.bracketed(node.value)[0]
         sign, target = code.text[slice(*gap)].strip().removesuffix("="), code.of(node.target)
-        for cost, new in [*((1, f"{op}=") for op in OPERATORS.get(sign, ())[:1]), (1.8, "=")]:
+        for cost, new in [
+            *((1, f"{op}=") for op in OPERATORS.get(sign, "").split()[:1]),
+            (1.8, "="),
+        ]:
             yield Edit(code, cost, [(*gap, f" {new} ")], node)
         yield code.put(2.1, node, f"{target} = {target} {sign} {code.atom(node.value)}")
     elif isinstance(node, ast.Assign) and len(node.targets) == 1:

@@ -5,18 +5,45 @@ from __future__ import annotations
 import ast
 import itertools
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from hwgrader.grading.habits import is_check
-from hwgrader.grading.outline import Outline, first_line
+from hwgrader.grading.outline import Outline, first_line, is_check
 from hwgrader.sandbox.modules import Name
 from hwgrader.sandbox.worker import Patch
 
 Span = tuple[int, int]
 Splice = tuple[int, int, str]
+_CLOSING = re.compile(r"\s*\)")
 _QUOTED = 72  # characters of code in a piece of advice
+
+
+@dataclass
+class Vocabulary:
+    """What an edit may bring in, beside the function's own variables."""
+
+    numpy: str  # the file's name for it
+    globals: set[str]
+    graded: list[str]  # the file's other graded functions
+    attributes: set[str]  # those that its class sets
+    model_numbers: set[float]  # in the solution's version of this function
+    model_words: set[str]  # likewise
+
+
+def as_patch(name: Name, text: str) -> Patch:
+    return name, f"if 1:\n{text}" if text[:1].isspace() else text  # a method is indented
+
+
+def _common(a: Sequence[str], b: Sequence[str]) -> int:
+    return next((i for i, (x, y) in enumerate(zip(a, b)) if x != y), min(len(a), len(b)))
+
+
+def likeness(a: str, b: str) -> float:
+    """The share of two names that lies in their common start and end."""
+    shared = _common(a, b) + _common(a[::-1], b[::-1])
+    return min(shared, len(a), len(b)) / max(len(a), len(b))
 
 
 @dataclass
@@ -49,7 +76,7 @@ class Edit:
 
     def _patch(self, omissions: list[Splice]) -> Patch:
         text = self.code.spliced((0, len(self.code.text)), self.splices + omissions)
-        return self.code.name, f"if 1:\n{text}" if text[:1].isspace() else text
+        return as_patch(self.code.name, text)
 
     @property
     def fix(self) -> str:
@@ -74,11 +101,8 @@ def _differing(before: str, after: str) -> tuple[str, str]:
     """Cut what two long texts share, but for a few words on either side."""
     old, new = before.split(), after.split()
 
-    def shared(a: list[str], b: list[str]) -> int:
-        return max(0, len([*itertools.takewhile(lambda pair: pair[0] == pair[1], zip(a, b))]) - 3)
-
-    head = shared(old, new)
-    tail = shared(old[head:][::-1], new[head:][::-1])
+    head = max(0, _common(old, new) - 3)
+    tail = max(0, _common(old[head:][::-1], new[head:][::-1]) - 3)
     cut = [
         ["..."] * (head > 0) + w[head : len(w) - tail] + ["..."] * (tail > 0) for w in (old, new)
     ]
@@ -94,35 +118,34 @@ def _converts(statement: ast.stmt) -> bool:
 
 
 class Code:
+    """A function, or the assignment of a constant."""
+
     def __init__(self, outline: Outline, name: Name) -> None:
-        self.name, self.text = name, outline.text(name)
-        self.node: Any = outline.node(name)
-        self._first, self._lines = first_line(self.node), self.text.split("\n")
+        node: Any = outline.nodes(name[0])[name[1]]
+        self.name, self.node, self.text = name, node, outline.text(name)
+        self._first, self._lines = first_line(node), self.text.split("\n")
         self._starts = [0, *itertools.accumulate(len(line) + 1 for line in self._lines)]
         self._spans: dict[ast.AST, Span] = {}
-        self.parent = {c: node for node in ast.walk(self.node) for c in ast.iter_child_nodes(node)}
-        is_function = isinstance(self.node, ast.FunctionDef)
-        self.docstring: list[Splice] = []  # compiling it for every try would be a waste
-        if is_function and ast.get_docstring(self.node) and self.node.body[1:]:
-            self.docstring = [(*self.span(self.node.body[0]), "pass")]
-        self.statements = list(self._statements(self.node.body) if is_function else [self.node])
+        self._brackets: dict[ast.AST, Span] = {}
+        self.parent = {child: n for n in ast.walk(node) for child in ast.iter_child_nodes(n)}
+        body = getattr(node, "body", [])
+        self.statements: list[Any] = list(self._statements(body)) if body else [node]
 
+        # What a try can do without, since compiling is most of its cost.
+        has_docstring = body[1:] and ast.get_docstring(node)
+        self.docstring: list[Splice] = [(*self.span(body[0]), "pass")] if has_docstring else []
         self.checks = [(*self.span(s), "pass") for s in self.statements if is_check(s)]
 
-        arguments = ast.walk(self.node.args) if is_function else ()
-        self.parameters = [a.arg for a in arguments if isinstance(a, ast.arg) and a.arg != "self"]
+        arguments = [a.arg for a in ast.walk(node.args) if isinstance(a, ast.arg)] if body else []
+        self.parameters = [argument for argument in arguments if argument != "self"]
         self.bound = dict.fromkeys(self.parameters, 0)  # each local name, and its first line
-        self.reads: dict[str, int] = {}
-        for statement in self.node.body if is_function else ():
-            for node in ast.walk(statement):
-                if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                    self.bound[node.id] = min(self.bound.get(node.id, node.lineno), node.lineno)
-                elif (
-                    isinstance(node, ast.Name)
-                    and not is_check(statement)
-                    and not _converts(statement)
-                ):
-                    self.reads[node.id] = self.reads.get(node.id, 0) + 1
+        self.reads = Counter[str]()
+        for statement in body:
+            for n in (n for n in ast.walk(statement) if isinstance(n, ast.Name)):
+                if isinstance(n.ctx, ast.Store):
+                    self.bound[n.id] = min(self.bound.get(n.id, n.lineno), n.lineno)
+                elif not is_check(statement) and not _converts(statement):
+                    self.reads[n.id] += 1
         self.unused = [name for name in self.bound if name not in self.reads and name != "_"]
 
     def _statements(self, body: list[ast.stmt]) -> Iterator[Any]:
@@ -165,24 +188,28 @@ class Code:
 
     def bracketed(self, node: Any) -> Span:
         """A node's span, with the brackets that group it."""
-        start, end = self.span(node)
-        parent = self.parent.get(node)
-        low = (
-            self.span(parent.func)[1] + 1
-            if isinstance(parent, ast.Call) and node is not parent.func
-            else 0
-        )
-        while (closing := re.match(r"\s*\)", self.text[end:])) and (
-            before := self.text[low:start].rstrip()
-        ).endswith("("):
-            start, end = low + len(before) - 1, end + closing.end()
-        return start, end
+        if node not in self._brackets:
+            start, end = self.span(node)
+            function = getattr(self.parent.get(node), "func", node)
+            low = 0 if function is node else self.text.index("(", self.span(function)[1]) + 1
+            while closing := _CLOSING.match(self.text, end):
+                if not (before := self.text[low:start].rstrip()).endswith("("):
+                    break
+                start, end = low + len(before) - 1, closing.end()
+            self._brackets[node] = start, end
+        return self._brackets[node]
 
     def whole_lines(self, node: Any) -> Span:
         return self.offset(node.lineno), self._starts[node.end_lineno - self._first + 1] - 1
 
     def of(self, node: Any) -> str:
         return self.text[slice(*self.span(node))]
+
+    def grouped(self, node: Any) -> str:
+        return self.text[slice(*self.bracketed(node))]
+
+    def locals_before(self, node: Any) -> list[str]:
+        return [name for name, line in self.bound.items() if line < node.lineno and name != "_"]
 
     def atom(self, node: Any) -> str:
         """A node's text, in brackets if an operator beside it could pull it apart."""

@@ -1,0 +1,45 @@
+"""Which of a student's variables are right: those that hold what one of the solution's holds."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from hwgrader.grading.compare import Array, close
+from hwgrader.grading.outline import is_check
+
+
+def sound(variables: Mapping[Any, Any], model: Iterable[Mapping[str, Any]], args: Any) -> set[str]:
+    values = [part for frame in model for value in frame.values() for part in _floats(value)]
+    values += [np.asarray(entry) for value in values if 1 < value.size < 10 for entry in value.flat]
+    given, matches = _floats(args), {}
+    for name, value in variables.items():
+        for array in _floats(value) if name != "return" else ():
+            found = next((i for i, v in enumerate(values) if close(array, v, 1e-9)), None)
+            if found is not None and not any(close(array, other, 1e-9) for other in given):
+                matches[name] = found
+    # Of two variables with one value, one is probably a careless copy of the other.
+    uses = Counter(matches.values())
+    return {name for name, index in matches.items() if uses[index] == 1}
+
+
+def only_suspect(function: ast.FunctionDef, sound: set[str]) -> int:
+    """The line of the one statement that computes something not known to be right, or 0."""
+    suspects = []
+    for statement in function.body:
+        target = statement.targets[0] if isinstance(statement, ast.Assign) else None
+        cleared = is_check(statement) or (isinstance(target, ast.Name) and target.id in sound)
+        parts = ast.walk(statement)
+        if not cleared and any(isinstance(part, (ast.BinOp, ast.AugAssign)) for part in parts):
+            suspects.append(statement)
+    return suspects[0].lineno if len(suspects) == 1 and not hasattr(suspects[0], "body") else 0
+
+
+def _floats(value: Any) -> list[Array]:
+    parts = value if isinstance(value, tuple) else [value]
+    arrays = [np.asarray(part) for part in parts if isinstance(part, (float, np.ndarray))]
+    return [array for array in arrays if array.dtype.kind == "f" and array.any()]
