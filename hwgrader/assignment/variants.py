@@ -42,6 +42,10 @@ class Variant:
     before: str
     after: str
 
+    @property
+    def change(self) -> tuple[Name, str, str]:
+        return self.name, self.before, self.after
+
 
 def reference_outline(assignment: Assignment) -> Outline:
     return Outline({file: Source(file, content) for file, content in assignment.sources.items()})
@@ -89,10 +93,11 @@ def variants(assignment: Assignment, outline: Outline) -> list[Variant]:
     return found
 
 
-def applied(assignment: Assignment, changes: Iterable[Variant]) -> dict[str, bytes]:
+def applied(assignment: Assignment, changes: Iterable[tuple[Name, str, str]]) -> dict[str, bytes]:
+    """The reference, with the text of some functions replaced."""
     texts = {f: "\n".join(Source(f, content).lines) for f, content in assignment.sources.items()}
-    for variant in changes:
-        texts[variant.name[0]] = texts[variant.name[0]].replace(variant.before, variant.after, 1)
+    for (file, _), before, after in changes:
+        texts[file] = texts[file].replace(before, after, 1)
     return {file: text.encode() for file, text in texts.items()}
 
 
@@ -106,4 +111,6 @@ def with_mistakes(assignment: Assignment, rng: random.Random, count: int) -> dic
     catalogue = _CATALOGUES[assignment.fingerprint]
     names = sorted({variant.name for variant in catalogue})
     chosen = rng.sample(names, min(count, len(names)))
-    return applied(assignment, [rng.choice([v for v in catalogue if v.name == n]) for n in chosen])
+    return applied(
+        assignment, [rng.choice([v for v in catalogue if v.name == n]).change for n in chosen]
+    )

@@ -9,6 +9,8 @@ from hwgrader.assignment.variants import applied
 from hwgrader.errors import GraderFault
 from hwgrader.grading.edits.ranking import ranked_edits
 from hwgrader.grading.grader import Grader
+from hwgrader.grading.outline import Outline
+from hwgrader.grading.source import Source
 from hwgrader.grading.suite import Unit
 
 _USUAL = 2.2  # the highest cost of an edit that counts as a likely slip
@@ -33,13 +35,24 @@ def proved_starter(grader: Grader) -> dict[str, bytes]:
 def misnamed(grader: Grader) -> Iterator[str]:
     """Say what is wrong with each named mistake that is not caught and named."""
     for variant in grader.variants:
-        result = grader.grade(applied(grader.assignment, [variant]))
+        result = grader.grade(applied(grader.assignment, [variant.change]))
         said = [fault.sentence for function in result.functions for fault in function.faults]
         if result.grader_fault:
             raise GraderFault(result.grader_fault)
         if variant.mistake.says not in said or result.perfect:
             outcome = f'is reported as "{said[0]}"' if said else "gets full marks"
             yield f'{variant.name[1]}: "{variant.mistake.says}" {outcome}'
+
+
+def charged_twice(grader: Grader, starter: dict[str, bytes]) -> Iterator[str]:
+    """Leave each function unwritten in turn, and say which others pay for that."""
+    blank = Outline({file: Source(file, starter[file]) for file in grader.assignment.files})
+    for unit in grader.suite.units:
+        texts = grader.solution.outline.text(unit.name), blank.text(unit.name)
+        result = grader.grade(applied(grader.assignment, [(unit.name, *texts)]))
+        for other, mark in zip(grader.suite.units, result.functions):
+            if mark.faults and {*other.functions}.isdisjoint(unit.functions):
+                yield f"Without {unit.label}, {other.label} fails too: {mark.faults[0].sentence}."
 
 
 def survivors(grader: Grader, unit: Unit) -> tuple[int, list[str]]:
@@ -70,8 +83,9 @@ def verify(grader: Grader) -> Iterator[str]:
     result = grader.prove()
     tests = sum(len(function.outcomes) for function in result.functions)
     yield f"The solution gets {result.score:g} / {result.points:g} in {tests} tests, none skipped."
-    proved_starter(grader)
+    starter = proved_starter(grader)
     yield "The starter gets 0."
+    yield from [*charged_twice(grader, starter)] or ["No function pays for another's fault."]
     if wrong := list(misnamed(grader)):
         raise GraderFault("\n".join(["not every named mistake is caught and named:", *wrong]))
     yield f"Named mistakes: {len(grader.variants)}, each caught and named."

@@ -20,7 +20,7 @@ mean sum median average
 cumsum sum
 len sum
 log log2 log10 log1p exp
-abs square sqrt
+abs square
 std var
 min max
 minimum maximum
