@@ -9,6 +9,7 @@ from textwrap import fill
 
 from hwgrader.classroom.adjustments import DUE, TOTAL, Decisions
 from hwgrader.classroom.lateness import Policy, spelt
+from hwgrader.classroom.listing import name_in_file
 from hwgrader.classroom.received import Work
 from hwgrader.classroom.roster import Person
 from hwgrader.grading.feedback import feedback
@@ -56,7 +57,7 @@ class Mark:
     penalty: float | None = None
     attempts: list[float | None] = field(default_factory=list)  # the tests' score for each
     mistakes: list[tuple[str, str]] = field(default_factory=list)  # where, and what
-    wrong: set[str] = field(default_factory=set)  # the functions that give wrong answers
+    oddities: set[tuple[str, str]] = field(default_factory=set)  # mistakes that are no mere slip
     notes: list[str] = field(default_factory=list)
     looks: list[str] = field(default_factory=list)  # the notes that call for a person
     feedback: str = ""
@@ -96,8 +97,8 @@ def _note_result(mark: Mark, result: Result) -> None:
         for fault in function.faults:
             if fault.kind == "incident":
                 mark.look(f"{function.name}: {_brief(fault)}")
-            if fault.kind == "wrong":
-                mark.wrong.add(function.name)
+            if fault.kind == "wrong" and not fault.fix:  # anyone can make a slip that has a fix
+                mark.oddities.add((name_in_file(function), fault.sentence))
             if fault.kind != "unfinished":
                 mark.mistakes.append((function.name, _brief(fault)))
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from hwgrader.classroom.folder import FILES, SHOWN
 from hwgrader.classroom.lateness import spelt
-from hwgrader.classroom.listing import lines_of, owners
+from hwgrader.classroom.listing import lines_of, name_in_file, owners
 from hwgrader.classroom.marks import MARKED, Mark, Scheme
 from hwgrader.classroom.markup import Html, join, link, listing, page, section, table, tag
 from hwgrader.classroom.similarity import Pair
@@ -40,19 +40,17 @@ def _attempts(mark: Mark) -> Html:
 
 def _code(file: str, source: bytes, result: Result) -> Html:
     """A fault whose line is not known is marked where its function begins."""
-    lines = lines_of(source)
-    faults = [
-        (fn.name, f) for fn in result.functions for f in fn.faults if (f.file or fn.file) == file
-    ]
-    faults += [
-        ("", f) for own in result.files if own.name == file for f in (own.fault, *own.slips) if f
-    ]
-    owner = owners(lines) if faults else []
-    marked = defaultdict(list)
-    for name, fault in faults:
-        if line := fault.line or (name and name in owner and owner.index(name) + 1):
-            said = f"{name}: " * bool(name) + fault.sentence
-            marked[line].append(tag('div class="said"', said))
+    lines, marked = lines_of(source), defaultdict(list)
+    for own in (own for own in result.files if own.name == file):
+        for fault in filter(None, (own.fault, *own.slips)):
+            marked[fault.line].append(tag('div class="said"', fault.sentence))
+    for function in result.functions:
+        for fault in (f for f in function.faults if (f.file or function.file) == file):
+            own_lines = (
+                n for n, name in enumerate(owners(lines), 1) if name == name_in_file(function)
+            )
+            line = fault.line or next(own_lines, 0)
+            marked[line].append(tag('div class="said"', f"{function.name}: {fault.sentence}"))
     return section(file, listing(lines, marked))
 
 
@@ -78,12 +76,15 @@ def student_page(
 
 def pair_page(pair: Pair, links: Sequence[Html], sources: Sequence[Mapping[str, bytes]]) -> str:
     def side(i: int, file: str) -> Html:
-        marked = dict.fromkeys(pair.lines[i][file], ())
-        return tag("div", tag("p", links[i]), listing(lines_of(sources[i][file]), marked))
+        marked = dict.fromkeys(pair.lines[i].get(file, []), ())
+        return tag("div", tag("p", links[i]), listing(lines_of(sources[i].get(file, b"")), marked))
 
     return page(
         " and ".join(pair.students),
         tag("p", f"{pair.evidence}. ", _BACK),
         tag('p class="notice"', "This is a reason to read both. It is no proof of copying."),
-        *(section(f, tag('div class="sides"', side(0, f), side(1, f))) for f in pair.lines[0]),
+        *(
+            section(f, tag('div class="sides"', side(0, f), side(1, f)))
+            for f in pair.lines[0] | pair.lines[1]
+        ),
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import sys
 from collections import Counter
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hwgrader.assignment.folder import Assignment, read_all
+from hwgrader.assignment.starter import starter_sources
 from hwgrader.classroom.enrol import Course
 from hwgrader.classroom.folder import MarksFolder, digest
 from hwgrader.classroom.gradebook import gradebook_csv
@@ -21,6 +23,7 @@ from hwgrader.classroom.sheets import our_csv
 from hwgrader.classroom.similarity import Pair, find_pairs
 from hwgrader.classroom.summary import figure, summary_page
 from hwgrader.classroom.upload import hold_back, upload_files
+from hwgrader.errors import InputError
 from hwgrader.grading.result import Result
 from hwgrader.output import counted, printable
 
@@ -76,14 +79,19 @@ class Reports:
 
     def _similar(self, marks: list[Mark], pages: dict[str, str]) -> dict[str, Pair]:
         graded = {m.student.id: m for m in marks if m.student.work and m.tested is not None}
-        given = read_all(self.assignment.handout | self.assignment.solution)
+        assignment = self.assignment
+        paths = assignment.handout | assignment.solution
+        given = [*read_all({name: path for name, path in paths.items() if path.is_file()}).values()]
         jobs = [(student, m.student.work and m.student.work.job) for student, m in graded.items()]
         key = "similar " + digest(ascii([jobs, given]).encode())
         if key not in self.folder.cache:
+            with contextlib.suppress(InputError):  # then the students had no starter from us
+                given += starter_sources(assignment).values()
             self.folder.cache[key] = find_pairs(
                 list(graded),
-                lambda student: (self._sources(graded[student].student), graded[student].wrong),
-                [*given.values(), *self.assignment.sources.values()],
+                lambda student: (self._sources(graded[student].student), graded[student].oddities),
+                [*given, *assignment.sources.values()],
+                {name for names in assignment.defines.values() for name in names},
             )
         found = [Pair(**fields) for fields in self.folder.cache.get(key)]
         pairs = {f"similar/{number}.html": pair for number, pair in enumerate(found, 1)}

@@ -1,37 +1,33 @@
 """Find pairs of students who share much that the rest of the class does not have.
 
-A file is cut into pieces: its statements, without their variables' names, and its lines of prose.
-Only rare pieces are followed up, so the cost grows with the class and not with its pairs.
-docs/similarity.md has the rule and its measured errors.
+Work is cut into pieces: statements, without their variables' names, and lines of prose. Only rare
+pieces are followed up, so the cost grows with the class and not with its pairs.
+docs/similarity.md has the rules and their measured errors.
 """
 
 from __future__ import annotations
 
 import builtins
-import itertools
 import keyword
 import re
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from hwgrader.classroom.listing import lines_of, owners
-from hwgrader.output import counted
 
-# A piece weighs about one for each token, times this for its kind.
-FACTOR = {"prose": 2, "code": 1, "wrong code": 3}
-LEAST_WEIGHT = 120
-LEAST_PIECES = 3
-LEAST_SHARE = 0.6  # of all that is rare in a file
-LEAST_CLASS = 15  # in a smaller one, the usual right answer can look rare
+LEAST_WORDS = 15  # of prose, beyond the first four in each line
+LEAST_WRONG_TOKENS = 30
+LEAST_TOKENS = 100
+LEAST_CLASS = 10  # in a smaller one, the usual right answer can look rare
 
 _PROSE = re.compile(
     r"""\#[^\n]*|("{3}|'{3}).*?(?:\1|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?""", re.DOTALL
 )
-_TOKEN = re.compile(r"\d[\w.]*|\.\w+|\w+|[^\s\\]")
+_TOKEN = re.compile(r"\d[\w.]*|\.\w+|\w+|[^\s\\()]")  # formatters add and drop parentheses
 _WORD = re.compile(r"\b[^\W\d_]{2,}\b")  # a variable's name seldom looks like this
 _FIXED = frozenset([*keyword.kwlist, *dir(builtins)])
 
@@ -39,7 +35,8 @@ _FIXED = frozenset([*keyword.kwlist, *dir(builtins)])
 class Piece(NamedTuple):
     key: int
     size: int
-    kind: str
+    file: str
+    function: str | None  # None for prose
     lines: range
 
 
@@ -52,7 +49,7 @@ class Pair:
 
 @lru_cache(maxsize=4096)
 def _shape(statement: str) -> tuple[int, int]:
-    """A key that is blind to spacing and to the choice of names, and the count of tokens."""
+    """A key that is blind to layout and to the choice of names, and the count of tokens."""
     names: dict[str, int] = {}
     tokens = [
         names.setdefault(token, len(names))
@@ -65,113 +62,134 @@ def _shape(statement: str) -> tuple[int, int]:
 
 @lru_cache(maxsize=4096)
 def _wording(line: str) -> tuple[int, int]:
+    """A key and a size. Five bytes make a word in any script, and anyone might write four."""
     words = " ".join(_WORD.findall(line)).casefold().encode()
-    return hash(words), len(words) // 5
+    return hash(words), len(words) // 5 - 4
 
 
-def _pieces(source: bytes, wrong: set[str]) -> Iterator[Piece]:
+def _pieces(file: str, source: bytes, graded: Collection[str]) -> Iterator[Piece]:
     lines = lines_of(source)
-    text, code, end, number = "\n".join(lines), [], 0, 1
+    text, owner, code, end, number = "\n".join(lines), owners(lines), [], 0, 1
     for found in _PROSE.finditer(text):
         code.append(text[end : found.start()])
         number += code[-1].count("\n")
         said = found[0].split("\n")
-        for n, line in enumerate(said, number):
-            if (wording := _wording(line))[1] >= 3:
-                yield Piece(*wording, "prose", range(n, n + 1))
+        # A graded function's docstring comes from some edition of the handout.
+        if not (found[1] and owner[number - 1].partition(".")[0] in graded):
+            for n, line in enumerate(said, number):
+                if (wording := _wording(line))[1] > 0:
+                    yield Piece(*wording, file, None, range(n, n + 1))
         number, end = number + len(said) - 1, found.end()
-        code.append(("" if found[0][0] == "#" else '"') + "\n" * (len(said) - 1))
-    lines = "".join([*code, text[end:]]).split("\n")
-    owner, first, depth = owners(lines) if wrong else [], 0, 0
+        code.append('"' * (found[0][0] != "#") + "\n" * (len(said) - 1))
+    lines, first, depth = "".join([*code, text[end:]]).split("\n"), 0, 0
     for n, line in enumerate(lines, 1):
         depth += line.count("(") + line.count("[") - line.count(")") - line.count("]")
         if (depth <= 0 and not line.endswith("\\")) or n - first > 20:
             statement = " ".join(lines[first:n]).strip()
-            if not statement.startswith(("def ", "import ", "from ")):
-                is_wrong = wrong and (owner[first] in wrong or owner[first].split(".")[0] in wrong)
-                if (shape := _shape(statement))[1] >= 3:
-                    yield Piece(
-                        *shape, "wrong code" if is_wrong else "code", range(first + 1, n + 1)
-                    )
+            given = statement.startswith(("def ", "import ", "from "))
+            if not given and (shape := _shape(statement))[1] >= 3:
+                yield Piece(*shape, file, owner[first], range(first + 1, n + 1))
             first, depth = n, 0
 
 
-def _weigh(ours: Piece, theirs: Piece, class_size: int) -> tuple[str, int]:
-    kind = ours.kind if ours.kind == theirs.kind else "code"
-    return kind, ours.size * FACTOR[kind] * (kind != "code" or class_size >= LEAST_CLASS)
+def _size(pieces: Iterable[Piece]) -> int:
+    return sum({piece.key: piece.size for piece in pieces}.values())
+
+
+class _Overlap:
+    """What two students share, among those of their rare pieces that are `chosen`."""
+
+    def __init__(self, sides: list[list[Piece]], chosen: Callable[[Piece], bool]) -> None:
+        sides = [list(filter(chosen, side)) for side in sides]
+        keys = set.intersection(*({piece.key for piece in side} for side in sides))
+        self.pieces = [[piece for piece in side if piece.key in keys] for side in sides]
+        self.count, self.size = len(keys), _size(self.pieces[0])
+        self.shares = [self.size / max(1, _size(side)) for side in sides]
+
+
+def _in_function(name: str, piece: Piece) -> bool:
+    return f"{piece.function}.".startswith(f"{name}.")
+
+
+def _in_files(files: list[str], piece: Piece) -> bool:
+    return piece.file in files and piece.function is not None
+
+
+def _evidence(
+    sides: list[list[Piece]], wrong: set[str], class_size: int
+) -> Iterator[tuple[str, _Overlap]]:
+    prose = _Overlap(sides, lambda piece: piece.function is None)
+    if prose.size >= LEAST_WORDS and prose.count > 1 and max(prose.shares) >= 0.5:
+        yield f"{prose.count} rare lines of comments or text", prose
+    for name in sorted(wrong):
+        code = _Overlap(sides, partial(_in_function, name))
+        if code.size >= LEAST_WRONG_TOKENS and code.count > 1 and min(code.shares) == 1:
+            yield f"the same rare wrong code in {name}", code
+    alike = [
+        file
+        for file in sorted({piece.file for piece in sides[0]})
+        if min(_Overlap(sides, partial(_in_files, [file])).shares) >= 0.85
+    ]
+    code = _Overlap(sides, partial(_in_files, alike))
+    if code.size >= LEAST_TOKENS and code.count > 4 and class_size >= LEAST_CLASS:
+        yield f"{code.count} rare statements, and differ in few, in {' and '.join(alike)}", code
+
+
+def _pair(students: list[str], evidence: dict[str, _Overlap]) -> Pair:
+    lines: list[dict[str, list[int]]] = [defaultdict(list), defaultdict(list)]
+    for overlap in evidence.values():
+        for marked, pieces in zip(lines, overlap.pieces):
+            for piece in pieces:
+                marked[piece.file] += piece.lines
+    return Pair(students, f"They share {'; '.join(evidence)}", lines)
 
 
 def find_pairs(
     students: Sequence[str],
-    read: Callable[[str], tuple[Mapping[str, bytes], set[str]]],
+    read: Callable[[str], tuple[Mapping[str, bytes], set[tuple[str, str]]]],
     given: Iterable[bytes],
+    graded: Collection[str],
 ) -> list[Pair]:
-    """`read` gives a student's files and wrong functions. What is in `given` counts for nothing."""
+    """`read` gives a student's files, and each oddly wrong function with what is wrong in it.
+
+    What is in the `given` files counts for nothing.
+    """
     known = set()
     for source in given:
-        known |= {piece.key for piece in _pieces(source, set())}
+        known |= {piece.key for piece in _pieces("", source, ())}
         known |= {_wording(line)[0] for line in lines_of(source)}
 
-    def pieces_of(student: str) -> dict[str, list[Piece]]:
-        sources, wrong = read(student)
-        return {
-            file: [piece for piece in _pieces(source, wrong) if piece.key not in known]
-            for file, source in sources.items()
-        }
+    def pieces_of(sources: Mapping[str, bytes]) -> list[Piece]:
+        found = (piece for file in sources for piece in _pieces(file, sources[file], graded))
+        return [piece for piece in found if piece.key not in known]
 
-    keys, sizes, holders = [], [], Counter[int]()
+    # The whole class is in memory at once, so keep only numbers: each key and its size.
+    kept, holders = [], Counter[int]()
     for student in students:
-        own = {p.key: p.size * FACTOR[p.kind] for file in pieces_of(student).values() for p in file}
+        own = {p.key: p.size * (1 + (p.function is None)) for p in pieces_of(read(student)[0])}
         holders.update(own.keys())
-        keys.append(array("q", own))
-        sizes.append(array("q", own.values()))
+        kept.append((array("q", own), array("q", own.values())))
     rare = min(8, max(2, len(students) // 7))
 
-    # An upper bound on each pair's weight leaves few pairs to compare in full.
     index: dict[int, list[int]] = defaultdict(list)
-    bounds = Counter[tuple[int, int]]()
-    for i, (own_keys, own_sizes) in enumerate(zip(keys, sizes)):
-        for key, size in zip(own_keys, own_sizes):
+    in_common = Counter[tuple[int, int]]()
+    for j, (keys, sizes) in enumerate(kept):
+        for key, size in zip(keys, sizes):
             if 1 < holders[key] <= rare:
-                for other in index[key]:
-                    bounds[other, i] += size
-                index[key].append(i)
+                for i in index[key]:
+                    in_common[i, j] += size
+                index[key].append(j)
 
-    pairs = []
-    for i, j in sorted(pair for pair, bound in bounds.items() if bound >= LEAST_WEIGHT):
-        two = [students[i], students[j]]
-        files = [
-            {file: [p for p in pieces if holders[p.key] <= rare] for file, pieces in own.items()}
-            for own in map(pieces_of, two)
-        ]
-        if found := _compare(two, files, len(students)):
-            pairs.append(found)
-    return [pair for _, pair in sorted(pairs, key=lambda found: -found[0])]
+    @lru_cache(maxsize=256)
+    def rare_side(student: str) -> tuple[list[Piece], set[tuple[str, str]]]:
+        sources, wrong = read(student)
+        return [piece for piece in pieces_of(sources) if holders[piece.key] <= rare], wrong
 
-
-def _compare(
-    students: list[str], files: list[dict[str, list[Piece]]], class_size: int
-) -> tuple[int, Pair] | None:
-    """Weigh the files in which most of what is rare is shared."""
-    shared: dict[int, tuple[str, int]] = {}
-    lines: list[dict[str, list[int]]] = [{}, {}]
-    for file in (file for file in files[0] if file in files[1]):
-        ours, theirs = ({piece.key: piece for piece in side[file]} for side in files)
-        both = ours.keys() & theirs.keys()
-        least = min(sum(piece.size for piece in side.values()) for side in (ours, theirs))
-        if both and sum(ours[key].size for key in both) >= LEAST_SHARE * least:
-            shared |= {key: _weigh(ours[key], theirs[key], class_size) for key in both}
-            for marked, side in zip(lines, files):
-                ranges = (piece.lines for piece in side[file] if piece.key in both)
-                marked[file] = sorted({*itertools.chain(*ranges)})
-    weight = sum(weight for _, weight in shared.values())
-    if weight < LEAST_WEIGHT or len(shared) < LEAST_PIECES:
-        return None
-    kinds = Counter(kind for kind, _ in shared.values())
-    found = [
-        counted(kinds["prose"], "line") + " of comments or text",
-        counted(kinds["wrong code"], "statement") + " in functions that both have wrong",
-        counted(kinds["code"], "statement") + " in other code",
-    ]
-    listed = ", ".join(part for part in found if not part.startswith("0"))
-    return weight, Pair(students, f"Rare in this class, and shared: {listed}", lines)
+    found = []
+    for (i, j), size in in_common.items():
+        if size >= min(2 * LEAST_WORDS, LEAST_WRONG_TOKENS):  # no rule is met with less
+            (ours, wrong), (theirs, also_wrong) = rare_side(students[i]), rare_side(students[j])
+            both = {function for function, _ in wrong & also_wrong}
+            if evidence := dict(_evidence([ours, theirs], both, len(students))):
+                found.append((-size, i, j, _pair([students[i], students[j]], evidence)))
+    return [pair for *_, pair in sorted(found)]
