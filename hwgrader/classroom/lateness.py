@@ -16,6 +16,11 @@ _FILLER = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th
 
 def readings(text: str) -> list[datetime]:
     """Every time that `text` can mean: 2/5/2027 has two. A date alone means its last minute."""
+    if re.fullmatch(r"[45]\d{4}([.,]\d+)?", text):  # Excel's count of days, in a plain cell
+        day = datetime(1899, 12, 30) + timedelta(
+            minutes=round(float(text.replace(",", ".")) * 1440)
+        )
+        return [day.replace(hour=23, minute=59) if text.isdigit() else day]
     text = text.lower()
     hour, minute, second = 23, 59, 0
     if clock := _CLOCK.search(text):

@@ -162,6 +162,7 @@ def read_roster(data: bytes, label: str, column: str | None) -> Roster:
         names = [f'"{i.name if uses[i.name] == 1 else sheet.header[i.column]}"' for i in choices]
         problem = "has several items" if items else f'has no item "{column}"'
         raise InputError(f"{label} {problem}: give --column with one of {', '.join(names)}")
+    roster.kept = sorted({*roster.kept} - {item.column for item in roster.items})
     roster.items = items
     if roster.maximum <= 0:
         raise InputError(

@@ -60,15 +60,21 @@ def read_sheet(data: bytes, label: str, fits: Callable[[Sheet], object]) -> Shee
     except UnicodeError:
         raise InputError(f"{label} is damaged or is not text") from None
     for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        # Were it not strict, an unclosed quotation mark would swallow the rows after it.
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
+        rows, line, problem = [], 1, ""
         try:
-            rows = [(reader.line_num, row) for row in reader if "".join(row).strip()]
+            for row in reader:
+                rows += [(line, row)] * bool("".join(row).strip())
+                line = reader.line_num + 1
         except csv.Error as error:
-            raise InputError(f"{label}, line {reader.line_num}: {error}") from None
+            problem = f"{label}, line {line}: check its quotation marks ({error})"
         for top, (_, header) in enumerate(rows[:20]):
             if len(header) > 1:
                 below = {n: row + [""] * (len(header) - len(row)) for n, row in rows[top + 1 :]}
                 if fits(sheet := Sheet(header, below, separator, encoding)):
+                    if problem:
+                        raise InputError(problem)
                     return sheet
     return None
 

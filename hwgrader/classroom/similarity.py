@@ -22,7 +22,7 @@ from hwgrader.classroom.listing import lines_of, owners
 LEAST_WORDS = 15  # of prose, beyond the first four in each line
 LEAST_WRONG_TOKENS = 30
 LEAST_TOKENS = 100
-LEAST_CLASS = 10  # in a smaller one, the usual right answer can look rare
+LEAST_CLASS = 15  # in a smaller one, the usual right answer can look rare
 
 _PROSE = re.compile(
     r"""\#[^\n]*|("{3}|'{3}).*?(?:\1|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?""", re.DOTALL

@@ -127,6 +127,7 @@ def test_adjustments_as_spreadsheets_save_them(marking, saved):
         ("a,total,,", "from 0 to 2.5"),
         ("a,total,1,5", "write 1.5"),
         ("a,total,1,5,kind", "in no column"),
+        ('a,total,1,"kind\nc,total,2,', "quotation marks"),
         ("B,TOTAL,2,", "line 2 already sets total"),
         ("a,due,soon,", "must be a time"),
         ("a,due,2026-02-05,", "before the class's due time"),
@@ -152,7 +153,8 @@ def test_any_time_is_read_back_however_it_is_written():
             assert readings(text) == [time], text
         for form in ("%m/%d/%y %H:%M", "%d-%m-%Y %H:%M"):
             assert time in readings(time.strftime(form))
-    assert readings("2027-02-30") == readings("2027-02-03 25:00") == readings("46421") == []
+    assert readings("2027-02-30") == readings("2027-02-03 25:00") == readings("2027") == []
+    assert readings("46423,99930556") == readings("46423") == [datetime(2027, 2, 5, 23, 59)]
 
 
 def test_days_late_counts_the_days_begun():
