@@ -12,7 +12,7 @@ Array = NDArray[np.float64]
 
 def array(values: ArrayLike, name: str, ndim: int) -> Array:
     """Read an argument as finite float64, so that no integer wraps and no column broadcasts."""
-    _unmasked(values, name)
+    unmasked(values, name)
     try:
         if np.iscomplexobj(values):  # the cast would drop the imaginary part
             raise TypeError("got complex ones")
@@ -43,7 +43,7 @@ def unit_interval(values: Array, name: str) -> Array:
 
 def non_negative(value: float, name: str) -> float:
     """Require a finite number that is at least 0."""
-    _unmasked(value, name)
+    unmasked(value, name)
     if not 0 <= value < math.inf:
         raise ValueError(f"{name} must be finite and at least 0, got {value}")
     return float(value)
@@ -51,7 +51,7 @@ def non_negative(value: float, name: str) -> float:
 
 def positive(value: float, name: str) -> float:
     """Require a finite number above 0."""
-    _unmasked(value, name)
+    unmasked(value, name)
     if not 0 < value < math.inf:
         raise ValueError(f"{name} must be finite and above 0, got {value}")
     return float(value)
@@ -59,13 +59,13 @@ def positive(value: float, name: str) -> float:
 
 def count(value: int, name: str) -> int:
     """Require a count of at least 1. A float such as 1e3 is cut to an integer."""
-    _unmasked(value, name)
+    unmasked(value, name)
     if not 1 <= value < math.inf:
         raise ValueError(f"{name} must be at least 1 and finite, got {value}")
     return int(value)
 
 
-def _unmasked(values: ArrayLike, name: str) -> None:
+def unmasked(values: ArrayLike, name: str) -> None:
     """Refuse masked values, since a cast to plain numbers exposes what lies under the mask."""
     if any(map(np.ma.is_masked, values if isinstance(values, (list, tuple)) else [values])):
         raise ValueError(f"{name} has masked values: drop or fill them first")

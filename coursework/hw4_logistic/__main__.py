@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     """Run the command. A wrong call or a bad file ends it with status 2."""
     args = _arguments(argv)
     with clean_exit(), progress():
-        require_extra("matplotlib")
+        require_extra("matplotlib", "pandas", "clevercsv")
         lam, h = _checks.positive(args.lam, "--lam"), _checks.positive(args.h, "--h")
         X, y = _load(args.files, args.seed, args.solver)
         with output_folder(args.out) as folder:

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import csv
 import re
 from pathlib import Path
 
 import numpy as np
 
-from .._checks import Array, array
+from .._checks import Array, unmasked
 
 MAX_POINTS = 5000  # in both classes together: their kernel matrix takes 200 MB
 MAX_CHARACTERS = 2_000_000
 MAX_COORDINATE = 1e15
 
-NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # but not a spreadsheet's #VALUE! or #N/A
-THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 def sample_classes(n: int = 100, seed: int = 0) -> tuple[Array, Array]:
@@ -29,7 +26,8 @@ def sample_classes(n: int = 100, seed: int = 0) -> tuple[Array, Array]:
 
 def stack_classes(class0: Array, class1: Array) -> tuple[Array, Array]:
     """Return (X, y), with class 0 first."""
-    class0, class1 = array(class0, "class0", 2), array(class1, "class1", 2)
+    unmasked(class0, "class0")
+    unmasked(class1, "class1")
     return np.vstack([class0, class1]), np.repeat([0.0, 1.0], [len(class0), len(class1)])
 
 
@@ -53,84 +51,36 @@ def _read(path: Path) -> tuple[list[str], Array]:
         text = file.read(MAX_CHARACTERS + 1)
     try:
         return _parse(text)
-    except (ValueError, csv.Error) as error:
+    except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
 
 def _parse(text: str) -> tuple[list[str], Array]:
-    """Return the words of the last heading, and the points."""
+    """Return the columns' names, if they have any, and the points."""
+    from ..regression_models import cells, tables  # these need the coursework extra
+
     if "\0" in text:
         raise ValueError("this is not plain text; save it as text or CSV, in UTF-8")
     if len(text) > MAX_CHARACTERS:
+        raise ValueError(f"too large; the limit is {MAX_CHARACTERS:,} characters")
+    table = tables.parse(COMMENT.sub("", text))
+    lines, columns = table.cells.index, [cells.Column(x) for _, x in table.cells.items()]
+    if len(columns) != 2:
+        raise ValueError(f"line {lines[0]} must hold two numbers, but has {len(columns)} fields")
+    if len(lines) > MAX_POINTS:
+        raise ValueError(f"too many points; the limit is {MAX_POINTS:,}")
+
+    mark = cells.decimal_mark(columns, advice="write decimals with a point, and no thousands mark")
+    points = np.column_stack([column.readings(mark) for column in columns])
+    for line, point, row in zip(lines, points, table.cells.to_numpy()):
+        if not abs(point).max() <= MAX_COORDINATE:  # which NaN fails too
+            raise ValueError(
+                f"line {line} must hold two numbers, each within {MAX_COORDINATE:g} of 0, "
+                f"but reads {tables.listing(row)}"
+            )
+    if not table.has_header and list(table.cells.iloc[0]) == ["0", "1"] and (points % 1).any():
         raise ValueError(
-            f"too large; the limits are {MAX_POINTS:,} points and {MAX_CHARACTERS:,} characters"
-        )
-    lines = {
-        number: content
-        for number, line in enumerate(text.replace("\N{MINUS SIGN}", "-").split("\n"), 1)
-        if (content := COMMENT.sub("", line).strip()).strip(",;| ")
-    }
-    # The separator is whichever makes points of the most lines.
-    sample = list(lines.values())[:100]
-    separator = max(" ,;|", key=lambda s: sum(_is_point(_cells(line, s)) for line in sample))
-
-    names: list[str] = []
-    rows: dict[int, list[str]] = {}
-    for number, line in lines.items():
-        cells = _cells(line, separator)
-        if _is_point(cells):
-            rows[number] = cells
-        elif not rows and _is_heading(cells):
-            names = [cell.lower() for cell in cells]
-        else:
-            hint = "" if rows else " (if it is a title, start it with #)"
-            raise ValueError(f"line {number} must hold two numbers, but reads {line[:60]!r}{hint}")
-        if len(rows) > MAX_POINTS:
-            raise ValueError(f"too many points; the limit is {MAX_POINTS:,}")
-    if not rows:
-        raise ValueError("no points found; each line must hold two numbers")
-    return names, _coordinates(rows)
-
-
-def _cells(line: str, separator: str) -> list[str]:
-    """Split a line, minding quotes. Any run of white space counts as one space."""
-    cells = next(csv.reader([" ".join(line.split())], delimiter=separator, skipinitialspace=True))
-    return [cell.strip() for cell in cells if cell.strip()]
-
-
-def _is_point(cells: list[str]) -> bool:
-    return len(cells) == 2 and all(NUMBER.fullmatch(cell) for cell in cells)
-
-
-def _is_heading(cells: list[str]) -> bool:
-    """Tell a title or column names from a first point that is damaged, such as "NA 0.5"."""
-    if not cells or cells[0].lower() == "class":
-        return True
-    if NUMBER.match(cells[0]) or cells[0].lower() in ("nan", "na", "n/a", "#n/a", "inf", "-inf"):
-        return False
-    return not NUMBER.fullmatch(cells[-1]) or (len(cells) > 2 and cells[-1].isdigit())
-
-
-def _coordinates(rows: dict[int, list[str]]) -> Array:
-    """Convert the cells, refusing those that could be read in two ways."""
-    cells = [(number, cell) for number, row in rows.items() for cell in row]
-    has_dots = any("." in cell for _, cell in cells)
-    commas = [(number, cell) for number, cell in cells if "," in cell]
-    if commas and (has_dots or all(THOUSANDS.fullmatch(cell) for _, cell in commas)):
-        number, cell = commas[0]
-        raise ValueError(
-            f"line {number}: the comma in {cell[:60]!r} may mark decimals or thousands; "
-            "write every number with a decimal point and no comma"
-        )
-    first = min(rows)
-    if rows[first] == ["0", "1"] and (has_dots or commas):
-        raise ValueError(
-            f"line {first}: 0 and 1 may be a point or the column names that pandas writes; "
+            f"line {lines[0]}: 0 and 1 may be a point or the column names that pandas writes; "
             "delete the line, or write the point as 0.0 and 1.0"
         )
-
-    values = np.array([float(cell.replace(",", ".")) for _, cell in cells])
-    number, cell = cells[abs(values).argmax()]
-    if abs(values).max() > MAX_COORDINATE:
-        raise ValueError(f"line {number}: {cell[:60]} is beyond the limit of {MAX_COORDINATE:g}")
-    return values.reshape(-1, 2)
+    return [name.lower() for name in table.cells] if table.has_header else [], points

@@ -33,8 +33,8 @@ def main(argv: Sequence[str] | None = None) -> None:
             raise ValueError("--positive belongs to the classification study")
         if "decimal" in given:
             given["decimal"] = {"point": ".", "comma": ","}[given["decimal"]]
-        require_extra("sklearn", "matplotlib", "clevercsv")
-        from . import datasets, report, statements
+        require_extra("sklearn", "matplotlib", "pandas", "clevercsv", "glum")
+        from . import datasets, report
         from .study import run_study
 
         with output_folder(out) as scratch:
@@ -53,11 +53,9 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a user's letters
-    results = study.results
-    for line in (*results["data"]["notes"], statements.protocol(results)):
-        print(printable(line))
-    print(f"\nOn the test rows:\n{report.scores(study, 'test')!r}\n")
-    print(statements.headline(study.task, results))
+    print(*report.opening(study), report.overview(study), sep="\n\n", end="\n\n")
+    for note in (*data.notes, *study.split.notes):
+        print(printable(note))
     print(printable(f"Report: {out / 'report.html'}"))
 
 
@@ -89,9 +87,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--degree", type=int, help="add polynomial terms up to this degree (default: 1, none)")
     add("--penalty", **several, dest="penalties", choices=PENALTIES, help="(default: all four)")
     add("--epochs", type=int, help=f"of gradient descent (default: {Settings.epochs})")
-    add("--max-iter", type=int, help="of scikit-learn's solvers (default: by the table's size)")
+    add("--max-iter", type=int, help="of the libraries' solvers (default: by solver)")
     add("--test-size", type=float, help=f"the share of test rows (default: {Settings.test_size})")
-    add("--seed", type=int, help=f"for the split and the solvers (default: {Settings.seed})")
+    add("--seed", type=int, help=f"for the split and the folds (default: {Settings.seed})")
     return parser
 
 

@@ -1,135 +1,182 @@
-"""What a cell of text means: a missing value, a number or a category."""
+"""What a column of text holds: numbers or categories, and where a value is missing."""
 
 from __future__ import annotations
 
-import math
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
 
 import numpy as np
-
-from .._checks import Array
+import pandas as pd
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"})
-_NO_NUMBER = frozenset({"none", "-", "."})  # missing among numbers, but categories among text
-# A number in anyone's style, perhaps with a sign before it and a unit after it.
-_NUMBER_LIKE = re.compile(r"[^\w]{0,4}\d[\d.,'\s]*([eE][+-]?\d+)?\D{0,8}")
-_NUMBER = {
-    mark: re.compile(
-        rf"[+-]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{group}' ]\d{{3}})+)([{mark}]\d*)?(e[+-]?\d+)?"
-    )
+NO_CATEGORY = "(missing)"
+_NO_NUMBER = MISSING | {"none", "-", "."}
+_FEW = 12  # so few different cells can be categories, even if most of them are numbers
+
+_CURRENCY = "$€£¥₹₩₽₺"
+_QUANTITY = re.compile(
+    rf"(?P<sign>[-+(]?)(?P<currency>[{_CURRENCY}]?) ?"
+    r"(?P<digits>[-+]?[.,]?\d[\d.,' ]*?(?:e[-+]?\d+)?)"
+    rf" ?(?P<unit>(?:(?:[^\W\d_]|[%°{_CURRENCY}])[^\d()]{{0,7}})?)(?P<end>\)?)"
+)
+_NUMBER = {  # by decimal mark; thousands may be grouped
+    mark: rf"[-+]?((\d+|[1-9]\d{{0,2}}([{group}' ]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
+    r"([eE][-+]?\d+)?"
     for mark, group in (".,", ",.")
 }
 
 
-@dataclass(frozen=True)
 class Column:
-    """Numbers, or for a text column indexes into `levels`. NaN marks a missing value."""
+    """A column's cells, read under both decimal marks until the table has settled on one.
 
-    name: str
-    values: Array
-    levels: list[str] = field(default_factory=list)
-    meaning: str = ""
+    `cells` is indexed by line. `markers` are the user's own spellings of a missing value.
+    """
+
+    def __init__(self, cells: pd.Series, markers: Collection[str] = ()) -> None:
+        self.name, self.cells = str(cells.name), cells.str.strip()
+        self._markers, self._lower = markers, self.cells.str.lower()
+        absent = _NO_NUMBER | {marker.lower() for marker in markers}
+        self._present = self.cells[~self._lower.isin(absent)]
+        self._units, self._readings = _read(self._present)
+        self._numeric = self._readings.notna().any(axis=1)
+        self.unit = self._units[self._numeric].mode().get(0, "")
+        plain_amount = (self._units == "") & (self.unit in _CURRENCY)
+        self._fitting = self._numeric & ((self._units == self.unit) | plain_amount)
+
+    def holds_numbers(self, mark: str | None = None) -> bool:
+        """Tell numbers, perhaps with a stray cell, from text. None allows either decimal mark."""
+        cells, odd = self._present, self._present[~self._fitting]
+        if 2 * len(odd) >= len(cells) and 2 * odd.nunique() >= cells.nunique():
+            return False
+        strays = (self._unread(mark) if mark else ~self._fitting).sum()
+        if strays <= max(1, len(cells) / 50):
+            return True
+        # Neither "0", "1", "2", "3+" nor tickets such as "113803" and "PC 17599" are amounts.
+        return cells.nunique() > _FEW >= cells[~self._numeric].nunique()
+
+    def evidence(self, mark: str) -> int:
+        """Count the cells that are numbers under this decimal mark alone."""
+        return int((self._readings[mark].notna() & self._readings.isna().any(axis=1)).sum())
+
+    def ambiguous(self) -> pd.Series:
+        """Return the cells that may well be thousands: "1,250", or "1.287" beside "741"."""
+        point, comma = self._readings["."], self._readings[","]
+        if self.evidence(".") or self.evidence(","):
+            return self._present[:0]
+        beside_whole = ((point == comma) & point.abs().between(10, 999)).any()
+        return self._present[(point.abs() > comma.abs()) | (beside_whole & (point != comma))]
+
+    def readings(self, mark: str) -> pd.Series:
+        """Return each cell's value, or NaN if it has none."""
+        return self._readings[mark].mask(~self._fitting).reindex(self.cells.index)
+
+    def marked(self, mark: str) -> dict[str, pd.Series]:
+        """Say where each of the user's markers stands. A number matches in any spelling."""
+        return {
+            marker: (self._lower == marker.lower()) | (self.readings(mark) == number(marker))
+            for marker in self._markers
+        }
+
+    def numbers(self, mark: str) -> pd.Series:
+        """Return floats, with NaN for a missing value. A stray cell is an error."""
+        for line, cell in self._present[self._unread(mark)].items():
+            style = " with a decimal comma" * (mark == ",") + f" in {self.unit}" * bool(self.unit)
+            raise ValueError(
+                f"column {self.name!r} holds numbers, but {cell[:60]!r} on line {line} is not "
+                f"a number{style}. Correct the cell, or pass it to --missing, or pass the "
+                "column to --categorical or --drop"
+            )
+        return self.readings(mark).mask(self._is_marked(mark))
+
+    def categories(self, mark: str, verbatim: bool = False) -> pd.Series:
+        """Return labels. Unless `verbatim`, "male." is spelled as the commoner "Male" is.
+
+        An empty cell is a category too, and "NA" stays itself, since it may be a region.
+        """
+        cells = self.cells.mask((self.cells == "") | self._is_marked(mark), NO_CATEGORY)
+        commonest: dict[str, str] = {}
+        spellings = () if verbatim else cells.value_counts().index
+        changes = {cell: commonest.setdefault(fold(cell), cell) for cell in spellings}
+        return cells.map(changes) if len(commonest) < len(changes) else cells
+
+    def examples(self, mark: str) -> pd.Series:
+        """Return the cells whose reading is worth showing: with a unit, or grouped thousands."""
+        grouped = self._present.str.contains("," if mark == "." else ".", regex=False)
+        return self._present[grouped | (self._units != "")]
+
+    def _unread(self, mark: str) -> pd.Series:
+        return ~self._fitting | self._readings[mark].isna()
+
+    def _is_marked(self, mark: str) -> pd.Series:
+        return sum(self.marked(mark).values(), pd.Series(0, self.cells.index)) > 0
+
+
+def decimal_mark(columns: Sequence[Column], advice: str, comma_separated: bool = False) -> str:
+    """Work out a table's decimal mark from the cells that can be read in only one way."""
+    columns = [column for column in columns if column.holds_numbers()]
+    points = sum(column.evidence(".") for column in columns)
+    commas = sum(  # between commas, a few cells like "1,2" are lists of codes
+        count
+        for column in columns
+        if (count := column.evidence(","))
+        and not (comma_separated and column.cells.nunique() <= _FEW)
+    )
+    if commas > points:
+        return ","
+    for column in columns:
+        cells = column.ambiguous()
+        # Many cells like 1.287, and never a 1.28, outweigh what the other columns suggest.
+        if len(cells) and (not points or ("." in cells.iloc[0] and cells.nunique() > _FEW)):
+            raise ValueError(
+                f"{cells.iloc[0]!r} on line {cells.index[0]} could hold decimals or thousands: "
+                f"{advice}"
+            )
+    return "."
 
 
 def is_missing(cell: str) -> bool:
-    return cell.strip().casefold() in MISSING
+    return cell.strip().lower() in MISSING
 
 
 def looks_numeric(cell: str) -> bool:
-    return len(cell) < 100 and bool(_NUMBER_LIKE.fullmatch(cell.strip()))
+    return _split(cell)[0] != ""
 
 
-def number(cell: str, mark: str = ".") -> float | None:
-    """Read a cell whose decimal mark is "." or ",". Thousands may be grouped. None if it fails."""
-    text = " ".join(cell.lower().replace("\N{MINUS SIGN}", "-").split())
-    if not _NUMBER[mark].fullmatch(text):
-        return None
-    value = float(re.sub(rf"[^\d{mark}e+-]", "", text).replace(",", "."))
-    return value if math.isfinite(value) else None
-
-
-def decimal_mark(columns: Iterable[Sequence[str]]) -> str:
-    """Work out a table's decimal mark from the cells that can be read in only one way."""
-    columns = list(columns)
-    if not any("," in "".join(column) for column in columns):
-        return "."
-    votes: Counter[str] = Counter()
-    doubtful = None
-    for column in columns:
-        marked = (cell for cell in dict.fromkeys(column) if "," in cell or "." in cell)
-        for _, cell in zip(range(1000), marked):
-            marks = [mark for mark in ".," if number(cell, mark) is not None]
-            if len(marks) == 1:
-                votes[marks[0]] += 1
-            elif marks and "," in cell:
-                doubtful = cell
-    if doubtful and not votes:
-        raise ValueError(
-            f"the comma in {doubtful!r} could mark decimals or thousands: "
-            "pass --decimal comma or --decimal point"
-        )
-    return max(".,", key=lambda mark: votes[mark])
-
-
-def read_column(
-    name: str, cells: Sequence[str], lines: Sequence[int], mark: str, missing: Collection[str]
-) -> tuple[Column, list[str]]:
-    """Read a column as numbers or as categories, and return it with notes on what was assumed.
-
-    A column that is mostly numbers is never taken for categories: a stray cell is an error.
-    """
-    if mark == "." and not missing:
-        with suppress(ValueError):  # the usual case: nothing but plain numbers
-            values = np.array(cells, np.float64)
-            if not np.isinf(values).any():
-                return Column(name, values), []
-
-    counts = Counter(cells)
-    absent = MISSING | _NO_NUMBER | {marker.casefold() for marker in missing}
-    numbers = {cell: number(cell, mark) for cell in counts if cell.strip().casefold() not in absent}
-    numeric = [cell for cell, value in numbers.items() if value is not None or looks_numeric(cell)]
-    by_cell = 2 * sum(counts[cell] for cell in numeric) > sum(counts[cell] for cell in numbers)
-    if not by_cell and 2 * len(numeric) <= len(numbers):
-        return read_categories(name, cells, missing)
-
-    for cell, value in numbers.items():
-        if value is None:
-            style = " with a decimal comma" if mark == "," else ""
-            raise ValueError(
-                f"column {name!r} holds numbers, but {cell[:60]!r} on line "
-                f"{lines[cells.index(cell)]} is not a plain number{style}. Correct the cell, or "
-                "pass it to --missing, or pass the column to --categorical or --drop"
-            )
-    group = "," if mark == "." else "."
-    grouped = next((cell for cell in numbers if group in cell), None)
-    notes = [f"Read {grouped!r} in {name!r} as {numbers[grouped]:g}."] if grouped else []
-    return Column(name, np.array([numbers.get(cell, math.nan) for cell in cells])), notes
-
-
-def read_categories(
-    name: str, cells: Sequence[str], missing: Collection[str], verbatim: bool = False
-) -> tuple[Column, list[str]]:
-    """Read a column as categories. Unless `verbatim`, spellings like "Male" and "male." merge."""
-    absent = MISSING | {marker.casefold() for marker in missing}
-    commonest: dict[str, str] = {}
-    labels: dict[str, str] = {}
-    notes: list[str] = []
-    for cell, _ in Counter(cells).most_common():
-        if (text := cell.strip()).casefold() not in absent:
-            labels[cell] = commonest.setdefault(text if verbatim else fold(text), text)
-            if labels[cell] != text and len(notes) < 3:
-                notes.append(f"Read {text!r} in {name!r} as {labels[cell]!r}.")
-    levels = sorted(commonest.values(), key=lambda level: (fold(level), level))
-    codes = {level: float(i) for i, level in enumerate(levels)}
-    values = [codes[labels[cell]] if cell in labels else math.nan for cell in cells]
-    return Column(name, np.array(values), levels), notes
+def number(text: str) -> float:
+    """Read a number from the command line, or return NaN."""
+    return float(pd.to_numeric(text.replace(",", "."), errors="coerce"))
 
 
 def fold(label: str) -> str:
     """Reduce a category to what does not depend on how it was typed."""
     return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
+
+
+def _split(cell: str) -> tuple[str, str]:
+    """Split "($1,200)" into "-1,200" and "$". Both are empty if the cell is not like a number."""
+    if len(cell) >= 100:
+        return "", ""
+    text = " ".join(cell.lower().replace("\N{MINUS SIGN}", "-").split())
+    if re.fullmatch(r"\d[\d.,]*[.,]\d+-", text):  # as ledgers write it; "2-" may be a grade
+        text = "-" + text[:-1]
+    found = _QUANTITY.fullmatch(text)
+    if not found or (found["sign"] == "(") != bool(found["end"]):
+        return "", ""
+    return found["sign"].replace("(", "-") + found["digits"], found["currency"] + found["unit"]
+
+
+def _read(cells: pd.Series) -> tuple[pd.Series, pd.DataFrame]:
+    """Return each cell's unit, and its value under either decimal mark, or NaN."""
+    places, distinct = pd.factorize(cells)
+    digits = pd.Series(distinct, dtype=str)
+    units, dressed = pd.Series("", digits.index), ~digits.str.fullmatch(r"-?[\d.,]+")
+    if dressed.any():
+        digits[dressed], units[dressed] = map(list, zip(*map(_split, digits[dressed].tolist())))
+    readings = {}
+    for mark, pattern in _NUMBER.items():
+        valid = digits[digits.str.fullmatch(pattern)]
+        plain = valid.str.replace(rf"[^-\d{mark}e]", "", regex=True).str.replace(",", ".")
+        readings[mark] = plain.astype(float).replace([np.inf, -np.inf], np.nan)
+    values = pd.DataFrame(readings, digits.index)
+    return units.take(places).set_axis(cells.index), values.take(places).set_axis(cells.index)

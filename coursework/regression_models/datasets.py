@@ -2,34 +2,42 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 from sklearn.datasets import load_breast_cancer, load_diabetes
 
-from . import cells
-from .cells import Column
-from .tables import Table, listing, read_table
+from . import cells, tables
+from .tables import listing
 
 MIN_ROWS = 20
 MIN_CLASS_ROWS = 5
 MAX_CATEGORIES = 100
+# What pandas, R and people call a column that labels the rows.
+_IDENTIFIER = re.compile(
+    r"(?i:unnamed: 0|index|obs|row|rowid|row.?names|no\.?|#|(.*[\W_])?id)|.*[a-z]I[dD]|[A-Z]ID"
+)
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Complete rows. For classification the target is 0 or 1, and its levels name the classes."""
+    """Rows that have a target, indexed by where each came from, counted from 1.
+
+    A feature holds text, or floats with NaN for a missing value. If `classes` names the negative
+    and the positive class, the target is 0 or 1. `doubts` are the notes that a reader must see.
+    """
 
     name: str
     description: str
-    features: list[Column]
-    target: Column
-    lines: NDArray[np.int64]  # where each row came from, counted from 1
+    features: pd.DataFrame
+    target: pd.Series
+    classes: Sequence[str] = ()
     dropped_rows: int = 0
-    notes: list[str] = field(default_factory=list)
+    notes: Sequence[str] = ()
+    doubts: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -49,36 +57,24 @@ class TableOptions:
 
 def diabetes() -> Dataset:
     """The default for regression, in raw units, from the copy inside scikit-learn."""
-    data = load_diabetes(scaled=False)
-    meanings = [
-        "age in years",
-        "sex, coded 1 or 2",
-        "body mass index",
-        "average blood pressure",
-        "total serum cholesterol",
-        "low-density lipoproteins",
-        "high-density lipoproteins",
-        "total cholesterol / HDL",
-        "probably the log of serum triglycerides",
-        "blood sugar",
-    ]
+    data = load_diabetes(scaled=False, as_frame=True).frame.rename(index=lambda i: i + 1)
+    data = data.rename(columns={"target": "progression"})
     return Dataset(
         "Diabetes",
         "Ten measurements on each of 442 diabetes patients, and how far the disease had "
-        "progressed a year later. From B. Efron, T. Hastie, I. Johnstone and R. Tibshirani, "
+        "progressed a year later. They are age in years, sex (coded 1 or 2), body mass index, "
+        "average blood pressure and six serum values: s1 total cholesterol, s2 LDL, s3 HDL, "
+        "s4 total cholesterol / HDL, s5 probably the log of triglycerides, and s6 blood sugar. "
+        "From B. Efron, T. Hastie, I. Johnstone and R. Tibshirani, "
         '"Least Angle Regression", Annals of Statistics, 2004, as shipped in scikit-learn.',
-        [
-            Column(name, values, meaning=meaning)
-            for name, values, meaning in zip(data.feature_names, data.data.T, meanings)
-        ],
-        Column("progression", data.target, meaning="disease progression after one year"),
-        np.arange(1, len(data.target) + 1),
+        data.drop(columns="progression"),
+        data["progression"],
     )
 
 
 def breast_cancer() -> Dataset:
     """The default for classification, in raw units, from the copy inside scikit-learn."""
-    data = load_breast_cancer()
+    data = load_breast_cancer(as_frame=True).frame.rename(index=lambda i: i + 1)
     return Dataset(
         "Breast Cancer Wisconsin (Diagnostic)",
         "569 images of cells drawn from breast masses with a fine needle, each diagnosed as "
@@ -87,117 +83,138 @@ def breast_cancer() -> Dataset:
         "its standard error and the mean of its three worst values. By W. H. Wolberg, "
         "W. N. Street and O. L. Mangasarian (1995), from the UCI Machine Learning Repository, "
         "as shipped in scikit-learn.",
-        [Column(str(name), values) for name, values in zip(data.feature_names, data.data.T)],
-        Column("diagnosis", 1.0 - data.target, ["benign", "malignant"]),  # its own 0 is malignant
-        np.arange(1, len(data.target) + 1),
+        data.drop(columns="target").rename(columns=str),
+        1.0 - data["target"].rename("diagnosis"),  # its own 0 is malignant
+        ["benign", "malignant"],
     )
 
 
 def from_table(path: str | Path, options: TableOptions, *, classify: bool) -> Dataset:
-    """Read a user's table. Whatever is skipped, merged or assumed is listed in the notes."""
+    """Read a user's table. Whatever is skipped, merged or assumed is in the notes or doubts."""
     path = Path(path)
-    table = read_table(path, options.encoding, options.header)
-    notes = list(table.notes)
-    target, *features = _read_columns(table, options, notes)
-    features = [column for column in features if _is_usable(column, notes)]
-    if not features:
-        raise ValueError(f"the table has no usable feature beside the target. {' '.join(notes)}")
-
-    gaps = np.isnan([column.values for column in (target, *features)])
-    keep = gaps.sum(axis=0) == 0
-    rows, dropped = int(keep.sum()), int((~keep).sum())
-    if dropped:
-        counts = zip((target, *features), gaps.sum(axis=1))
-        where = ", ".join(f"{count} in {column.name!r}" for column, count in counts if count)
-        notes.append(f"Dropped {dropped} of {len(keep)} rows for missing values: {where}.")
-    if rows < MIN_ROWS:
-        reason = f". {notes[-1]}" if dropped else ""
-        raise ValueError(f"too few rows: {rows} are complete, and a study needs {MIN_ROWS}{reason}")
-
-    target, *features = (replace(c, values=c.values[keep]) for c in (target, *features))
-    if np.ptp(target.values) == 0:
-        raise ValueError(f"the target {target.name!r} has the same value in every complete row")
-    if classify:
-        target = _two_classes(target, options.positive)
-        notes.append(f"The positive class is {target.levels[1]!r}.")
-    elif target.levels:
+    table = tables.parse(tables.read_text(path, options.encoding), options.header, options.target)
+    if options.header is None and table.may_begin_with_names():
         raise ValueError(
-            f"regression needs a numeric target, but {target.name!r} holds text "
-            f"({listing(target.levels, 5)}). For classes, run the classification study"
+            f"line {table.cells.index[0]} ({listing(table.cells.iloc[0], 5)}) could be column "
+            "names or data: pass --header or --no-header"
         )
-    description = f"The table {path.name}, with {target.name!r} as its target."
-    lines = np.array(table.lines)[keep]
-    return Dataset(path.name, description, features, target, lines, dropped, notes)
+    notes, doubts = list(table.notes), list[str]()
+    features = _read_columns(table, options, notes, doubts)
+    target = features.pop(name := table.find(options.target))
+
+    kept = {name: values for name, values in features.items() if not _is_free_text(values)}
+    if texts := [name for name in features if name not in kept]:
+        doubts.append(f"Left out {listing(texts)}: too many different texts to be categories.")
+    if not kept:
+        reasons = " ".join([*notes, *doubts])
+        raise ValueError(f"the table has no usable feature beside the target. {reasons}")
+
+    if target.dtype != float:
+        absent = [x for x in target.unique() if cells.is_missing(x) and x not in options.positive]
+        target = target.mask(target.isin([*absent, cells.NO_CATEGORY]))
+    if dropped := int(target.isna().sum()):
+        doubts.insert(0, f"Left out {dropped:,} of {len(target):,} rows, which have no {name!r}.")
+    target = target.dropna()
+    if len(target) < MIN_ROWS:
+        raise ValueError(f"too few rows: {len(target)} have a target, and a study needs {MIN_ROWS}")
+    if target.nunique() == 1:
+        raise ValueError(f"the target {name!r} has the same value in every row that has one")
+    classes: list[str] = []
+    if classify:
+        target, classes = _two_classes(target, options.positive)
+        notes.append(f"The positive class is {classes[1]!r}.")
+    elif target.dtype != float:
+        raise ValueError(
+            f"regression needs a numeric target, but {name!r} holds text "
+            f"({listing(target.unique(), 5)}). For classes, run the classification study"
+        )
+    description = f"The table {path.name}, with {name!r} as its target."
+    rows = pd.DataFrame(kept).loc[target.index]
+    return Dataset(path.name, description, rows, target, classes, dropped, notes, doubts)
 
 
-def _read_columns(table: Table, options: TableOptions, notes: list[str]) -> list[Column]:
-    """Read the target, then the features that were asked for."""
-    target = table.find(options.target)
-    asked = [table.find(key) for key in options.features] or range(len(table.names))
+def _read_columns(
+    table: tables.Table, options: TableOptions, notes: list[str], doubts: list[str]
+) -> dict[str, pd.Series]:
+    """Read the target and the features that were asked for, each as floats or as labels."""
+    target, categorical = table.find(options.target), set(map(table.find, options.categorical))
     unwanted = {target, *map(table.find, options.drop)}
-    for i in () if options.features else asked:
-        if i not in unwanted and table.is_identifier(i):
-            unwanted.add(i)  # in a sorted table it would give the target away
-            notes.append(f"Left out {table.names[i]!r}: it only numbers the rows.")
-    wanted = [target, *(i for i in dict.fromkeys(asked) if i not in unwanted)]
-    categorical = set(map(table.find, options.categorical))
-    mark = options.decimal or cells.decimal_mark(
-        table.columns[i] for i in wanted if i not in categorical
-    )
+    asked = dict.fromkeys(map(table.find, options.features)) or table.cells
+    names = [name for name in asked if name not in unwanted]
+    # In a sorted table a counter gives the target away. A lone one, such as a year, is meant.
+    counters = [name for name in names if _labels_rows(table.cells[name], alone=len(names) == 1)]
+    if counters and not options.features:
+        names = [name for name in names if name not in counters]
+        doubts.append(
+            f"Left out {listing(counters)}: such a column only numbers the rows. "
+            "--features can keep it."
+        )
+
+    columns = [cells.Column(table.cells[name], options.missing) for name in (target, *names)]
+    measured = [column for column in columns if column.name not in categorical]
+    advice = "name the decimal mark, with --decimal comma or --decimal point"
+    mark = options.decimal or cells.decimal_mark(measured, advice, table.separator == ",")
     if mark == ",":
         notes.append("Read commas as decimal marks.")
-    columns = []
-    for i in wanted:
-        name, text = table.names[i], table.columns[i]
-        if i in categorical:
-            column, assumed = cells.read_categories(name, text, options.missing, verbatim=True)
+    found = {x for column in columns for x, where in column.marked(mark).items() if where.any()}
+    if unused := [marker for marker in options.missing if marker not in found]:
+        doubts.append(f"No cell matches --missing {listing(unused)}.")
+
+    values = {}
+    for column in columns:
+        if column in measured and column.holds_numbers(mark):
+            read, examples = column.numbers(mark), column.examples(mark)
         else:
-            column, assumed = cells.read_column(name, text, table.lines, mark, options.missing)
-        columns.append(column)
-        notes += assumed
-    return columns
+            read = column.categories(mark, verbatim=column not in measured)
+            examples = column.cells[(read != column.cells) & (read != cells.NO_CATEGORY)]
+        values[column.name] = read.rename(column.name)
+        for line, cell in examples.head(1).items():
+            notes.append(f"Read {cell!r} in {column.name!r} as {read.astype(object)[line]!r}.")
+    return values
 
 
-def _is_usable(column: Column, notes: list[str]) -> bool:
-    present = np.count_nonzero(~np.isnan(column.values))
-    if 2 * present < len(column.values):
-        notes.append(f"Left out {column.name!r}: more than half of its values are missing.")
-    elif len(column.levels) > min(MAX_CATEGORIES, max(present / 2, MIN_ROWS / 2)):
-        count = len(column.levels)
-        notes.append(f"Left out {column.name!r}: {count} different texts are too many to encode.")
-    else:
-        return True
-    return False
+def _labels_rows(column: pd.Series, alone: bool) -> bool:
+    """Say whether each row has its own whole number, and these count up or are called an id."""
+    column = column.str.strip()
+    if not (column.str.fullmatch(r"[0-9]{1,18}").all() and column.is_unique):
+        return False
+    numbers = column.astype("int64")
+    in_order = (numbers.diff().abs() == 1).mean() > 0.5  # some rows may have been deleted
+    counts = in_order or numbers.max() - numbers.min() < len(numbers)  # or all shuffled
+    return bool(_IDENTIFIER.fullmatch(column.name) or (counts and not alone))
 
 
-def _two_classes(target: Column, positive: Sequence[str]) -> Column:
+def _is_free_text(values: pd.Series) -> bool:
+    most = min(MAX_CATEGORIES, max(len(values), MIN_ROWS) / 2)
+    return values.dtype != float and values.nunique() > most
+
+
+def _two_classes(target: pd.Series, positive: Sequence[str]) -> tuple[pd.Series, list[str]]:
     """Turn labels into 0 and 1. Of two classes, the one that sorts last is positive by default."""
-    values, codes = np.unique(target.values, return_inverse=True)
-    names = [target.levels[int(v)] if target.levels else f"{v:.15g}" for v in values]
+    numeric = target.dtype == float
+    values = sorted(target.unique(), key=float if numeric else cells.fold)
+    names = {value: f"{value:.15g}" if numeric else value for value in values}
+    known = listing(names.values())
     if not positive and len(names) > 2:
         raise ValueError(
-            f"the target {target.name!r} has {len(names)} classes ({listing(names)}). "
+            f"the target {target.name!r} has {len(names)} classes ({known}). "
             "Choose the positive one, or several, with --positive"
         )
-    chosen = np.zeros(len(names), bool)
-    for label in positive or names[-1:]:
-        if target.levels:
-            spell = str if label in names else cells.fold
-            hits = np.array([spell(name) == spell(label) for name in names])
-        else:
-            hits = np.array([cells.number(name) == cells.number(label) for name in names])
-        if not hits.any():
-            raise ValueError(f"{target.name!r} has no class {label!r}, only {listing(names)}")
+    chosen = set() if positive else {values[-1]}
+    for label in positive:
+        spell = cells.number if numeric else str if label in names else cells.fold
+        if not (hits := {value for value in values if spell(names[value]) == spell(label)}):
+            raise ValueError(f"{target.name!r} has no class {label!r}, only {known}")
         chosen |= hits
-    if chosen.all():
+    if len(chosen) == len(values):
         raise ValueError("--positive names every class, which leaves no negative one")
 
-    sides = [[name for name, hit in zip(names, chosen) if hit == side] for side in (False, True)]
-    levels = [" or ".join(side) if len(side) <= 3 else f"{len(side)} classes" for side in sides]
-    y = chosen[codes].astype(np.float64)
-    for level, count in zip(levels, np.bincount(chosen[codes])):
-        if count < MIN_CLASS_ROWS:
+    y, classes = target.isin(chosen), []
+    for side in (False, True):
+        members = [names[value] for value in values if (value in chosen) == side]
+        classes.append(" or ".join(members) if len(members) <= 3 else f"{len(members)} classes")
+        if (count := (y == side).sum()) < MIN_CLASS_ROWS:
             raise ValueError(
-                f"too few rows of class {level!r}: {count}, and each class needs {MIN_CLASS_ROWS}"
+                f"too few rows of class {classes[-1]!r}: {count}, and it needs {MIN_CLASS_ROWS}"
             )
-    return Column(target.name, y, levels)
+    return y.astype(float), classes

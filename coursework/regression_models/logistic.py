@@ -14,6 +14,7 @@ The first form of the loss reuses d. The second is slower, but never cancels or 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 
 import numpy as np
@@ -25,8 +26,9 @@ from .descent import check_descent, row_blocks
 from .objectives import softplus
 
 _BLOCK_CELLS = 400_000  # just too few for OpenBLAS to start threads of its own
+_BLOCK_ROWS = 32_000  # so that a block's margins stay in the cache
 _TWO_THREAD_CELLS = 700_000  # from here on, a second thread repays the hand-over in each epoch
-_TAPE_CELLS = 32_000  # with few rows, the losses of many epochs are worked out in one go
+_BATCH_CELLS = 130_000  # values of d that are kept, so that several epochs' losses share a pass
 _GROUP = 8  # values of d that are multiplied together to share one logarithm
 _ONE = np.array(1.0)  # a ufunc takes an array faster than a float
 
@@ -54,90 +56,79 @@ def _descend(
     X: Array, y: Array, lr: float, num_epochs: int, helper: Executor
 ) -> tuple[Array, Array]:
     n, width = len(y), X.shape[1] + 1
-    if n * width >= _TWO_THREAD_CELLS and n > 1:
-        pending = helper.submit(_Rows, X[n // 2 :], y[n // 2 :], 1)
-        parts = [_Rows(X[: n // 2], y[: n // 2], 1), pending.result()]
+    batch = min(num_epochs, max(1, _BATCH_CELLS // max(n, width)))
+    if two_threads := n * width >= _TWO_THREAD_CELLS and n > 1:
+        pending = helper.submit(_SignedRows, X[n // 2 :], y[n // 2 :], batch)
+        parts = [_SignedRows(X[: n // 2], y[: n // 2], batch), pending.result()]
     else:
-        parts = [_Rows(X, y, num_epochs)]
-    mine, theirs = parts[0], parts[1:]
-    batch = max(len(mine.tape), min(64, n // 16))  # epochs whose losses are finished together
-    sum_wa = sum(part.sum_wa for part in parts)
-    slope = sum(part.slope for part in parts)
-    rate, pull = np.array(lr / n), lr / n * sum_wa
+        parts = [_SignedRows(X, y, batch)]
+    sum_a, sum_wa = sum(part.sum_a for part in parts), sum(part.sum_wa for part in parts)
+    rate, fixed_step = np.array(lr / n), -lr / n * sum_wa
+
+    def over_all_rows(method: Callable[..., Array], argument: object) -> Array:
+        if not two_threads:
+            return method(parts[0], argument)
+        job = helper.submit(method, parts[1], argument)
+        return method(parts[0], argument) + job.result()
 
     theta, losses = np.zeros(width), np.full(num_epochs, np.inf)
     for start in range(0, num_epochs, batch):
-        history, count = [], min(batch, num_epochs - start)
-        for part in parts:
-            part.logs = np.full(count, -part.padding)
-        for epoch in range(count):
+        history = []
+        for epoch in range(min(batch, num_epochs - start)):
             history.append(theta)
-            if theirs:
-                job = helper.submit(theirs[0].add_step, np.zeros(width), theta, rate, epoch)
-            theta = mine.add_step(theta - pull, theta, rate, epoch)
-            if theirs:
+            if two_threads:
+                job = helper.submit(parts[1].add_step, np.zeros(width), theta, rate, epoch)
+            theta = parts[0].add_step(theta + fixed_step, theta, rate, epoch)
+            if two_threads:
                 theta += job.result()
 
-        thetas, logs = np.array(history), sum(part.logs for part in parts)
-        totals = logs - thetas @ slope
-        # Take the slow form where the quick one overflowed or lost over four digits.
-        sure = totals > 1e-4 * (logs + _GROUP + np.abs(thetas) @ np.abs(slope))
-        if not sure.all():
-            thetas = thetas[~sure]
-            totals[~sure] = thetas @ sum_wa + sum(part.softplus_sums(thetas) for part in parts)
-        losses[start : start + count] = totals / n
+        thetas = np.array(history)
+        sum_log_d = over_all_rows(_SignedRows.sum_log_d, len(thetas))
+        totals = sum_log_d - thetas @ (sum_a - sum_wa)
+        # Take the second form of the loss where the first overflowed or lost over four digits.
+        accurate = totals > 1e-4 * (sum_log_d + _GROUP + np.abs(thetas) @ np.abs(sum_a - sum_wa))
+        if not accurate.all():
+            totals = thetas @ sum_wa + over_all_rows(_SignedRows.sum_softplus, thetas)
+        losses[start : start + batch] = totals / n
         if not math.isfinite(totals[-1]):
             break
     return theta, losses
 
 
-class _Rows:
-    """One thread's rows a, in transposed blocks of one size, padded with zeros."""
+class _SignedRows:
+    """One thread's rows a, in transposed blocks, and their d in each epoch of a batch."""
 
-    def __init__(self, X: Array, y: Array, most_epochs: int) -> None:
+    def __init__(self, X: Array, y: Array, batch: int) -> None:
         width = X.shape[1] + 1
-        slices = row_blocks(X, min(_BLOCK_CELLS, _TAPE_CELLS * width))
-        size = slices[0].stop + -slices[0].stop % _GROUP
-        self.slope, self.sum_wa = np.zeros((2, width))  # the sums of (1 - w)*a and of w*a
-        self.blocks, self.unpadded = [], []
-        for rows, block in zip(slices, _aligned(len(slices), width, size)):
-            a = block[:, : rows.stop - rows.start]
+        slices = row_blocks(X, min(_BLOCK_CELLS, _BLOCK_ROWS * width))
+        self.sum_a, self.sum_wa = np.zeros((2, width))
+        self.d = _aligned(batch, len(y) + -len(y) % _GROUP)
+        self.d[:, len(y) :] = 1  # the padding adds log(1) to a sum
+        margins = _aligned(slices[0].stop)
+        self.blocks = []
+        for rows in slices:
+            a, w = _aligned(width, rows.stop - rows.start), np.minimum(y[rows], 1 - y[rows])
             np.copysign(1, y[rows] - 0.5, out=a[0])
             np.multiply(X[rows].T, a[0], out=a[1:])
-            block[:, a.shape[1] :] = 0
-            w = np.minimum(y[rows], 1 - y[rows])
-            self.slope += a @ (1 - w)
-            if w.any():
-                self.sum_wa += a @ w
-            self.blocks.append(block)
-            self.unpadded.append(a)
-        self.padding = (len(slices) * size - len(y)) * math.log(2)  # its share of sum(log(d))
-        batch = _TAPE_CELLS // max(size, width) if len(slices) == 1 else 1
-        self.tape = _aligned(max(1, min(batch, most_epochs)), size)  # d, one epoch a row
-        self.groups = self.tape.reshape(len(self.tape), _GROUP, -1)
-        self.v, self.logs = _aligned(size), np.zeros(0)
+            self.sum_a += a.sum(axis=1)
+            self.sum_wa += a @ w
+            self.blocks.append((a, margins[: len(w)], list(self.d[:, rows])))
 
     def add_step(self, total: Array, theta: Array, rate: Array, epoch: int) -> Array:
-        """Add rate * sum(a/d) to total, and by the end of the batch sum(log(d)) to logs[epoch]."""
-        slot = epoch % len(self.tape)
-        v, d = self.v, self.tape[slot]
-        play = slot == len(self.tape) - 1 or epoch == len(self.logs) - 1
-        for block in self.blocks:
-            np.add(np.exp(theta.dot(block, v), v), _ONE, d)
-            if play:
-                products = np.multiply.reduce(self.groups[: slot + 1], 1)
-                self.logs[epoch - slot : epoch + 1] += np.add.reduce(np.log(products, products), 1)
-            total += block.dot(np.divide(rate, d, v))
+        """Add rate * sum(a/d) to total, and keep d for this epoch of the batch."""
+        for a, v, d in self.blocks:  # each last argument takes the result
+            np.add(np.exp(theta.dot(a, v), v), _ONE, d[epoch])
+            total += a.dot(np.divide(rate, d[epoch], v))
         self.blocks.reverse()  # begin the next epoch on what is still in the cache
         return total
 
-    def softplus_sums(self, thetas: Array) -> Array:
+    def sum_log_d(self, epochs: int) -> Array:
+        """Return sum(log(d)) for each of the batch's first epochs."""
+        return np.log(self.d[:epochs].reshape(epochs, _GROUP, -1).prod(axis=1)).sum(axis=1)
+
+    def sum_softplus(self, thetas: Array) -> Array:
         """Return sum(softplus(-v)) for each theta."""
-        sums, depth = np.zeros(len(thetas)), len(self.tape)
-        for a in self.unpadded:
-            for i in range(0, len(thetas), depth):
-                sums[i : i + depth] += softplus(-thetas[i : i + depth] @ a).sum(axis=1)
-        return sums
+        return np.sum([softplus(-thetas @ a).sum(axis=1) for a, _, _ in self.blocks], axis=0)
 
 
 def _aligned(*shape: int) -> Array:

@@ -101,6 +101,10 @@ def log_loss(y: Array, z: Array) -> float:
     return float(y @ softplus(-z) + (1 - y) @ softplus(z)) / len(y)
 
 
+def rmse(y: Array, predictions: Array) -> float:
+    return float(np.sqrt(np.mean((predictions - y) ** 2)))
+
+
 def mean_of_rows(X: Array, weights: Array) -> Array:
     """Return [1 X].T @ weights / n, the form of both gradients."""
     return np.append(weights.sum(), weights @ X) / len(X)

@@ -1,11 +1,14 @@
-"""The pieces of a report. Each renders as HTML, for the page and for a notebook alike."""
+"""The parts of a report. Each shows itself on the page, in a notebook and in a terminal."""
 
 from __future__ import annotations
 
 import base64
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
+
+import pandas as pd
 
 from .._cli import printable
 
@@ -13,79 +16,82 @@ _STYLE = """
 body { font: 16px/1.55 system-ui, sans-serif; color: #1c2430; background: #fff;
        max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
 h2 { margin-top: 2.5rem; border-bottom: 1px solid #ccd3dc }
+#s0 + p { font-size: 19px }
+aside { background: #fff7e3; border-left: 4px solid #e69f00; padding: .6rem 1rem; margin: 1rem 0 }
+aside ul { margin: .2rem 0; padding-left: 1.2rem }
+h4 { margin: 1rem 0 0 }
 img { max-width: 100%; height: auto }
 nav a { margin-right: 1rem; white-space: nowrap; color: #0060a0 }
-table { border-collapse: collapse; font-size: 14px; margin: 1rem 0;
+table { border-collapse: collapse; font-size: 14px; margin: .3rem 0 1.2rem;
         font-variant-numeric: tabular-nums }
-caption { text-align: left; font-weight: 600; white-space: nowrap }
 th, td { padding: .15rem .6rem; text-align: right; border-bottom: 1px solid #e3e7ec }
-tr > :first-child { text-align: left }
+tbody th { text-align: left; font-weight: normal; white-space: nowrap }
 """
 
 
-def cell(value: object) -> str:
-    """Write a value for a reader: four significant digits, yes or no, a dash for nothing."""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e9 else f"{value + 0:.4g}"
-    return "-" if value is None else printable(str(value))
-
-
 @dataclass(frozen=True)
-class Text:
+class Part:
     text: str
-
-    def __repr__(self) -> str:
-        return printable(self.text)
-
-    def _repr_html_(self) -> str:
-        return f"<p>{escape(repr(self))}</p>"
-
-
-@dataclass(frozen=True)
-class Grid:
-    """A table. Its repr is the same table in aligned plain text."""
-
-    caption: str
-    header: Sequence[object]
-    rows: Sequence[Sequence[object]]
-
-    def __repr__(self) -> str:
-        lines = [[cell(value) for value in row] for row in (self.header, *self.rows)]
-        first, *widths = (max(map(len, column)) for column in zip(*lines))
-        return "\n".join(
-            "  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in lines
-        )
-
-    def _repr_html_(self) -> str:
-        def line(tag: str, row: Iterable[object]) -> str:
-            return "<tr>" + "".join(f"<{tag}>{escape(cell(x))}</{tag}>" for x in row) + "</tr>"
-
-        return (
-            f'<div style="overflow-x: auto"><table><caption>{escape(cell(self.caption))}</caption>'
-            f"<thead>{line('th', self.header)}</thead>"
-            f"<tbody>{''.join(line('td', row) for row in self.rows)}</tbody></table></div>"
-        )
-
-
-@dataclass(frozen=True)
-class Picture:
-    """A figure, saved as `name`.png. `text` describes it for those who cannot see it."""
-
-    name: str
-    text: str
-    png: bytes
+    html: str
 
     def __repr__(self) -> str:
         return self.text
+
+    def _repr_html_(self) -> str | None:
+        return self.html
+
+
+@dataclass(frozen=True, repr=False)
+class Picture(Part):
+    """A figure, saved as `name`.png. Its text describes it for those who cannot see it."""
+
+    name: str
+    png: bytes
+
+    def _repr_html_(self) -> None:
+        return None  # a notebook would store the image twice
 
     def _repr_png_(self) -> bytes:
         return self.png
 
 
-Part = Text | Grid | Picture
 Sections = dict[str, list[Part]]
+
+
+def cell(value: object) -> str:
+    """Write a value for a reader: four significant digits, yes or no, a dash for nothing."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return "-"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e9 else f"{value + 0:.4g}"
+    return printable(str(value))
+
+
+def paragraph(text: str) -> Part:
+    return Part(printable(text), f"<p>{escape(printable(text))}</p>")
+
+
+def callout(title: str, items: Sequence[str]) -> Part:
+    items = [printable(item) for item in items]
+    html = "".join(f"<li>{escape(item)}</li>" for item in items)
+    text = "".join(f"\n- {item}" for item in items)
+    return Part(f"{title}:{text}", f"<aside><strong>{title}</strong><ul>{html}</ul></aside>")
+
+
+def table(caption: str, frame: pd.DataFrame) -> Part:
+    cells = frame.map(cell).rename(index=cell, columns=cell)
+    html = f"<h4>{escape(caption)}</h4>{cells.to_html(border=0)}"
+    html = f'<div style="overflow-x: auto">{html}</div>'
+    return Part(f"{caption}:\n{cells.to_string()}", html)
+
+
+def image(name: str, text: str, png: bytes) -> Picture:
+    html = (
+        f'<img alt="{escape(text)}" src="data:image/png;base64,{base64.b64encode(png).decode()}">'
+    )
+    return Picture(text, html, name, png)
 
 
 def render(title: str, sections: Sections) -> str:
@@ -93,7 +99,7 @@ def render(title: str, sections: Sections) -> str:
     links, body = [], []
     for i, (heading, parts) in enumerate(sections.items()):
         links.append(f'<a href="#s{i}">{escape(heading)}</a>')
-        body += [f'<h2 id="s{i}">{escape(heading)}</h2>', *map(_html, parts)]
+        body += [f'<h2 id="s{i}">{escape(heading)}</h2>', *(part.html for part in parts)]
     title = escape(printable(title))
     return "\n".join(
         [
@@ -105,10 +111,3 @@ def render(title: str, sections: Sections) -> str:
             "</body></html>\n",
         ]
     )
-
-
-def _html(part: Part) -> str:
-    if not isinstance(part, Picture):
-        return part._repr_html_()
-    data = base64.b64encode(part.png).decode()
-    return f'<p><img alt="{escape(part.text)}" src="data:image/png;base64,{data}"></p>'

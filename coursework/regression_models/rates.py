@@ -3,21 +3,29 @@
 from __future__ import annotations
 
 import logging
-import warnings
+from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from .._checks import Array
 from .linear import rate_limit
-from .objectives import predict
-from .splitting import Rows
-from .tasks import REGRESSION, Task
+from .objectives import score
+from .pipelines import Design
+from .task import Task
 
 log = logging.getLogger(__name__)
 
 CLOSE = 1e-3  # a run has converged once its loss is within this share of the minimum
+
+
+class Checkpoint(NamedTuple):
+    """The train and the test error under one limit on epochs."""
+
+    epochs: int
+    train: float
+    test: float
 
 
 @dataclass(frozen=True)
@@ -29,7 +37,7 @@ class Run:
     losses: Array
     status: str
     converged_at: int | None
-    checkpoints: list[dict[str, float]]  # the train and test error under each limit on epochs
+    checkpoints: list[Checkpoint]
 
 
 @dataclass(frozen=True)
@@ -46,44 +54,26 @@ class Trial:
         steady = [run for run in self.runs if run.status in ("converged", "still falling")]
         return min(steady, key=lambda r: (r.converged_at is None, r.converged_at, r.losses[-1]))
 
-    def summary(self) -> dict[str, Any]:
-        runs = [
-            {
-                "rate": run.rate,
-                "status": run.status,
-                "epochs": len(run.losses),
-                "converged_at": run.converged_at,
-                "last_loss": float(run.losses[-1]),
-                "checkpoints": run.checkpoints,
-            }
-            for run in self.runs
-        ]
-        best = self.best.rate
-        return {"rate_limit": self.limit, "minimum": self.minimum, "best_rate": best, "runs": runs}
 
-
-def try_rates(task: Task, train: Rows, test: Rows, epochs: int, minimum: float | None) -> Trial:
+def try_rates(
+    task: Task, design: Design, epochs: int, minimum: float | None, pool: Executor
+) -> Trial:
     """`minimum` is the least training loss, if known. The test rows are only ever scored."""
-    if task is REGRESSION:
-        limit, multiples = rate_limit(train.X), [0.001, 0.01, 0.1, 0.5, 0.9, 1.1]
-    else:  # cross-entropy curves at most 1/8 as much, and far less once the classes part
-        limit, multiples = 8 * rate_limit(train.X), [0.01, 0.1, 0.9, 10, 100]
-    runs = []
-    for multiple in multiples:
+    limit = rate_limit(design.train.X) / task.curvature
+
+    def run(multiple: float) -> Run:
         rate = float(f"{multiple * limit:.2g}")
         log.info("gradient descent at rate %g", rate)
-        doomed = task is REGRESSION and rate > limit  # stop it well before it overflows
-        length = min(epochs, 100) if doomed else epochs
-        checkpoints = []
+        doomed = task.exact_fit is not None and rate > limit  # stop it well before it overflows
+        length, checkpoints = min(epochs, 100) if doomed else epochs, []
         for stop in [*(10**k for k in range(1, 7) if 10**k < length), length]:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "the loss rose", RuntimeWarning)
-                theta, losses = task.trainer(train.X, train.y, rate, stop)
-            errors = [task.error(rows.y, predict(rows.X, theta)) for rows in (train, test)]
-            checkpoints.append({"epochs": stop, "train": errors[0], "test": errors[1]})
+            theta, losses = task.trainer(*design.train, rate, stop)
+            errors = (task.error(y, score(X, theta)) for X, y in design.sides.values())
+            checkpoints.append(Checkpoint(stop, *errors))
         verdict = ("diverged", None) if doomed else _judge(losses, minimum)
-        runs.append(Run(rate, theta, losses, *verdict, checkpoints))
-    return Trial(limit, minimum, runs)
+        return Run(rate, theta, losses, *verdict, checkpoints)
+
+    return Trial(limit, minimum, list(pool.map(run, task.rate_multiples)))
 
 
 def _judge(losses: Array, minimum: float | None) -> tuple[str, int | None]:

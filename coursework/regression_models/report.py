@@ -3,52 +3,60 @@
 from __future__ import annotations
 
 import json
+import math
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from . import figures, statements
-from .diagnostics import outputs
-from .page import Grid, Part, Picture, Sections, Text, render
-from .study import SCALINGS, Study
-from .tasks import LABELS, REGRESSION
+from . import figures, metrics, verdict
+from .models import METHODS, SCALINGS, Model
+from .page import Part, Picture, Sections, callout, cell, paragraph, render, table
+from .rates import CLOSE
+from .study import Study
+from .task import LABELS
 
-_MOST_TERMS = 40  # rows in a table of coefficients; metrics.json has them all
+_MOST_TERMS = 30  # rows in a table of coefficients; metrics.json has them all
 
 
 def sections(study: Study) -> Sections:
     """Return the report as lists of parts under headings. A notebook can display any part."""
-    task, results = study.task, study.results
-    facts = {**results["settings"], **results["versions"]}
+    facts = metrics.settings(study) | metrics.versions()
     return {
-        "Results": [
-            Text(statements.headline(task, results)),
-            Text(statements.model_names(results)),
-            scores(study, "test"),
-            scores(study, "train"),
-            Text(statements.convergence(results)),
-        ],
+        "Results": [*opening(study), study.task.main_figure(study), overview(study)],
         "Data": _data(study),
-        "From scratch": [Text(statements.comparison(task, results)), *_side_by_side(study)],
+        "From scratch": _from_scratch(study),
         "Learning rate": [
-            *(Text(statements.rates(results, scaling)) for scaling in study.trials),
+            *(paragraph(_rates(study, scaling)) for scaling in study.trials),
             figures.loss_curves(study),
             figures.rates(study),
         ],
         "Regularisation": _regularisation(study),
         "Scaling": _scaling(study),
-        "Diagnostics": _diagnostics(study),
-        "Reproducing this": [
-            Grid("Settings and versions", ["name", "value"], [_fact(*x) for x in facts.items()])
+        "Diagnostics": study.task.diagnostics(study),
+        "All scores": [
+            paragraph(
+                "Each penalty's strength is chosen once, and reused for the other scaling. A "
+                "penalised fit that did not converge has no scores. Any other is scored where it "
+                "stopped; --epochs and --max-iter give the solvers longer."
+            ),
+            scores(study, "test"),
+            scores(study, "train"),
         ],
+        "Reproducing this": [table("Settings and versions", pd.Series(facts).to_frame("value"))],
     }
 
 
 def write(study: Study, folder: Path) -> None:
     """Write metrics.json, predictions.csv, the figures and report.html into an existing folder."""
-    metrics = json.dumps(study.results, indent=2, allow_nan=False)
-    (folder / "metrics.json").write_text(metrics + "\n", encoding="utf-8")
-    _write_predictions(study, folder / "predictions.csv")
+    text = json.dumps(study.results, indent=2, allow_nan=False)
+    (folder / "metrics.json").write_text(text + "\n", encoding="utf-8")
+    # Numbers alone, with a class as 0 or 1, so that no user's text can become a formula.
+    predictions = _predictions(study)
+    header = ",".join(predictions)
+    np.savetxt(folder / "predictions.csv", predictions, "%.12g", ",", header=header, comments="")
     parts = sections(study)
     for part in (part for section in parts.values() for part in section):
         if isinstance(part, Picture):
@@ -57,132 +65,186 @@ def write(study: Study, folder: Path) -> None:
     (folder / "report.html").write_text(page, encoding="utf-8")
 
 
-def scores(study: Study, side: str) -> Grid:
+def opening(study: Study) -> list[Part]:
+    """Return the answer, and any reasons to doubt it."""
+    answer, doubts = paragraph(verdict.answer(study)), verdict.doubts(study)
+    return [answer, callout("Before you rely on it", doubts)] if doubts else [answer]
+
+
+def overview(study: Study) -> Part:
+    """Tabulate the test scores of each penalty's best model, and of the one from scratch."""
+    models = [*study.winners.values(), study.models[study.comparison.scratch]]
+    rows = {model.method + " (best)" * (model is study.selected): model for model in models}
+    return table("Scores on the test rows", _scores(study, rows, "test"))
+
+
+def scores(study: Study, side: str) -> Part:
     """Tabulate every model's scores on the "train" or the "test" rows."""
-    knob, keys = study.task.knob, list(study.selected.record[side])
-    rows = [
-        [name, model.get(knob), *(_score(model[side][key]) for key in keys), model["converged"]]
-        for name, model in study.results["models"].items()
-    ]
-    header = ["model", knob, *(LABELS[key] for key in keys), "converged"]
-    return Grid(f"Scores on the {side} rows", header, rows)
+    frame = _scores(study, {model.label: model for model in study.models.values()}, side)
+    frame["in metrics.json"] = list(study.models)
+    return table(f"Scores on the {side} rows", frame)
+
+
+def _scores(study: Study, models: dict[str, Model], side: str) -> pd.DataFrame:
+    knob = study.task.knob
+    rows = [{knob: m.strength, **m.scores[side], "converged": m.converged} for m in models.values()]
+    return pd.DataFrame(rows, list(models)).rename(columns=LABELS)
 
 
 def _data(study: Study) -> list[Part]:
-    data, keys = study.results["data"], ("mean", "std", "min", "median", "max")
-    meanings = {c.name: c.meaning for c in (*study.data.features, study.data.target) if c.meaning}
-    numbers, texts = [], []
-    for name, summary in data["summary"].items():
+    data, split = study.data, study.split
+    numbers, texts = {}, {}
+    for name, summary in metrics.summary(study).items():
         if "counts" in summary:
-            texts.append([name, ", ".join(f"{x}: {n:,}" for x, n in summary["counts"].items())])
+            texts[name] = {
+                "rows in each": ", ".join(f"{x}: {n:,}" for x, n in summary["counts"].items())
+            }
         else:
-            label = f"{name}: {meanings[name]}" if name in meanings else name
-            numbers.append([label, *(summary[key] for key in keys)])
-    grids = [
-        Grid("Numeric columns", ["column", *keys], numbers),
-        Grid("Categories", ["column", "rows in each"], texts),
-    ]
-    sentences = [data["description"], *data["notes"], statements.protocol(study.results)]
-    return [*map(Text, sentences), *(grid for grid in grids if grid.rows)]
-
-
-def _side_by_side(study: Study) -> list[Part]:
-    names = [study.results["comparison"][key] for key in ("scratch", "reference")]
-    if study.task is REGRESSION:
-        names.append("scratch_gd_unscaled")
-    test = study.split.test
-    columns = [outputs(study.task, study.models[name].z["test"]) for name in names]
-    rows = [
-        [int(test.lines[i]), test.y[i], *(c[i] for c in columns)] for i in range(len(test.y))[:5]
-    ]
+            numbers[name] = summary
+    protocol = (
+        f"The {len(data.target):,} rows were split at random"
+        f"{', keeping the share of each class,' * bool(data.classes)} into {len(split.train):,} "
+        f"for training and {len(split.test):,} for testing. Filling in, encoding, scaling and "
+        "every choice of rate, penalty and strength used the training rows alone."
+    )
+    frames = {"Numeric columns": numbers, "Categories": texts}
     return [
-        _coefficients(study, names),
-        Grid("Predictions for the first test rows", ["line", "actual", *names], rows),
+        *map(paragraph, [data.description, protocol, *data.notes, *split.notes]),
+        *(table(name, pd.DataFrame.from_dict(x, "index")) for name, x in frames.items() if x),
     ]
+
+
+def _from_scratch(study: Study) -> list[Part]:
+    gaps = study.comparison
+    ours, library = study.models[gaps.scratch], study.models[gaps.reference]
+    text = (
+        f"{ours.method.capitalize()} and {library.method} solve the same problem, with no penalty "
+        f"and no polynomial terms. Their coefficients differ by at most {gaps.coefficient_gap:.2g},"
+        f" and their test predictions by at most {gaps.prediction_gap:.2g}. "
+    )
+    if not library.converged and library.scores["train"][study.task.quality] == 1:
+        text += (
+            "A hyperplane separates the training classes, so the loss has no minimum to agree on: "
+            "the weights grow until each solver stops. "
+        )
+    elif not (ours.converged and library.converged):
+        text += "They need not agree, since at least one stopped short of the minimum. "
+    elif gaps.collinear:
+        text += "They need not agree: the columns are collinear, so many fits tie for the minimum. "
+    text += (
+        f"Our gradient differs from central differences by a relative {gaps.gradient_check:.1e}."
+    )
+
+    names = dict.fromkeys([gaps.scratch, gaps.reference, f"scratch_gd_{SCALINGS[ours.scaled]}"])
+    models = [study.models[name] for name in names]
+    first = study.data.target.iloc[study.split.test[:5]]
+    rows = {model.method: study.task.outputs(model.z["test"][:5]) for model in models}
+    frame = pd.DataFrame({"actual": first, **rows}).rename(index="line {}".format)
+    return [
+        paragraph(text),
+        _coefficients(study, models),
+        table("The first test predictions", frame),
+    ]
+
+
+def _rates(study: Study, scaling: str) -> str:
+    trial, best = study.trials[scaling], study.trials[scaling].best
+    text = (
+        f"On {scaling} features every step lowers the loss at rates below {trial.limit:.3g}. "
+        f"The best rate tried, {best.rate:g}, "
+    )
+    if best.status == "converged":
+        text += f"came within {CLOSE:.1%} of the minimum at epoch {best.converged_at}."
+    else:
+        text += f"reached a loss of {best.losses[-1]:.4g} in {len(best.losses)} epochs"
+        text += f"; the minimum is {trial.minimum:.4g}." if trial.minimum else "."
+    for status in ("overshot", "oscillating", "diverged"):
+        if failed := [f"{run.rate:g}" for run in trial.runs if run.status == status]:
+            text += f" {status.capitalize()}: {', '.join(failed)}."
+    early, last = min(best.checkpoints, key=lambda point: point.test), best.checkpoints[-1]
+    if early.test < 0.95 * last.test:
+        text += (
+            f" At the best rate the test error rose from {early.test:.3g} after {early.epochs} "
+            f"epochs to {last.test:.3g}: the longer run overfits."
+        )
+    return text
 
 
 def _regularisation(study: Study) -> list[Part]:
-    task, sweep = study.task, study.results["sweep"]
-    parts: list[Part] = [Text(statements.penalty(task, study.results, name)) for name in sweep]
-    if set(sweep) != {"none"}:
-        parts.append(
-            (figures.rmse_by_strength if task is REGRESSION else figures.scores_by_c)(study)
-        )
-    header = ["penalty", task.knob, "train", "validation", "test", "in use", "norm"]
+    task, parts = study.task, [paragraph(_penalty(study, penalty)) for penalty in study.sweep]
+    if set(study.sweep) != {"none"}:
+        parts.append(replace(figures.sweep(study), name=task.sweep_figure))
+    models = [model for path in study.sweep.values() for model in path]
     rows = [
-        [
-            *(name, point[task.knob]),
-            *map(_score, (point["train"][task.criterion], point["validation"])),
-            _score(point["test"][task.criterion]),
-            *(point[key] for key in ("nonzero", "norm", "converged", "folds_converged")),
-        ]
-        for name, path in sweep.items()
-        for point in path
+        {
+            task.knob: model.strength,
+            "train": model.scores["train"][task.criterion],
+            "validation": model.validation,
+            "test": model.scores["test"][task.criterion],
+            "in use": model.nonzero,
+            "norm": model.norm,
+            "converged": model.converged,
+            "in every fold": model.folds_converged,
+        }
+        for model in models
     ]
     caption = f"Error ({LABELS[task.criterion]}) and coefficients over the grid"
-    return [
-        *parts,
-        Grid(caption, [*header, "converged", "in every fold"], rows),
-        figures.coefficients(study),
-        _coefficients(study, [f"{name}_{SCALINGS[study.settings.scale]}" for name in sweep]),
-    ]
+    grid = table(caption, pd.DataFrame(rows, [model.method for model in models]))
+    return [*parts, grid, figures.coefficients(study), _coefficients(study, study.winners.values())]
+
+
+def _penalty(study: Study, penalty: str) -> str:
+    task, path, best = study.task, study.sweep[penalty], study.winners[penalty]
+    label, text = LABELS[task.criterion], f"{METHODS[penalty].capitalize()}: "
+    if math.isnan(best.validation):
+        return text + "at no strength did every fit converge."
+    text += f"{task.knob} = {best.strength:g} was chosen; " if best.strength else ""
+    text += (
+        f"validation {label} {cell(best.validation)}, with {best.nonzero} of {len(best.weights)} "
+        f"coefficients in use and a norm of {cell(best.norm)}."
+    )
+    for end, fault in ((path[0], "underfits"), (path[-1], "overfits")):
+        train = end.scores["train"][task.criterion]
+        if end.validation > 1.02 * best.validation:
+            text += (
+                f" {task.knob} = {end.strength:g} {fault}: train {label} {cell(train)}, "
+                f"validation {cell(end.validation)}."
+            )
+    if best.strength and all(model.validation <= 1.02 * best.validation for model in path):
+        text += " No strength on the grid is more than 2% worse."
+    return f"{text} {verdict.grid_edge(study, best) if best.converged else 'It did not converge.'}"
 
 
 def _scaling(study: Study) -> list[Part]:
-    parts: list[Part] = [Text(statements.scaling(study.task, study.results))]
-    if study.task is not REGRESSION:
-        keys = ("max_iter", "train", "test", "converged")
-        rows = [[SCALINGS[r["scaled"]], *(r[key] for key in keys)] for r in study.results["lbfgs"]]
-        caption = (
-            "Log loss of LogisticRegression's default (lbfgs, ridge, C = 1) by iteration limit"
-        )
-        parts.append(Grid(caption, ["features", *keys], rows))
-    return parts
+    key, gain = study.task.criterion, study.trials["scaled"].limit / study.trials["unscaled"].limit
+    errors: dict[str, dict[str, str]] = {}
+    for name in ("scratch_gd", *study.sweep):
+        for scaling in SCALINGS.values():
+            model = study.models[f"{name}_{scaling}"]
+            error = cell(model.scores["test"][key]) + " (not converged)" * (not model.converged)
+            errors.setdefault(scaling, {})[model.method] = error
+    text = f"Scaling multiplies the largest safe rate by {cell(float(f'{gain:.2g}'))}."
+    return [paragraph(text), table(f"Test {LABELS[key]}", pd.DataFrame(errors))]
 
 
-def _diagnostics(study: Study) -> list[Part]:
-    if study.task is REGRESSION:
-        return [Text(statements.residuals(study.results)), figures.residuals(study)]
-    parts: list[Part] = [
-        Text(statements.errors(study.results)),
-        figures.confusion_matrix(study),
-        figures.roc_curves(study),
-        figures.calibration(study),
-    ]
-    if plane := study.plane:
-        pair = " and ".join(study.split.names[j] for j in plane.features)
-        text = f"Fitted on {pair} alone, the selected configuration has a test accuracy of "
-        text += f"{plane.test_accuracy:.3f}{'' if plane.converged else ' (not converged)'}."
-        parts += [Text(text), figures.decision_regions(study)]
-    return parts
+def _coefficients(study: Study, models: Iterable[Model]) -> Part:
+    """Tabulate the coefficients of models that share their terms."""
+    first, *_ = models = sorted(models, key=lambda model: model is not study.selected)
+    frame = pd.concat({model.method: model.theta for model in models}, axis=1)
+    caption = "Coefficients, per " + ("standard deviation" if first.scaled else "raw unit")
+    if len(first.weights) > _MOST_TERMS:
+        frame = frame.loc[["(intercept)", *verdict.effects(study, first).index[:_MOST_TERMS]]]
+        caption += f": the {_MOST_TERMS} of {len(first.weights)} that matter most"
+    return table(caption, frame)
 
 
-def _coefficients(study: Study, names: list[str]) -> Grid:
-    first, thetas = study.models[names[0]].record, [study.models[name].theta for name in names]
-    terms = ["(intercept)", *first["coefficients"]]
-    rows = [[term, *values] for term, *values in zip(terms, *thetas)]
-    caption = "Coefficients, per " + ("standard deviation" if first["scaled"] else "raw unit")
-    if len(rows) > _MOST_TERMS:
-        caption += f" (the first {_MOST_TERMS} of {len(rows)}; metrics.json has all)"
-    return Grid(caption, ["term", *names], rows[:_MOST_TERMS])
-
-
-def _score(value: float) -> object:
-    return f"{value:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e4 else value
-
-
-def _fact(name: str, value: object) -> list[object]:
-    return [name, ", ".join(map(str, value)) if isinstance(value, (list, tuple)) else value]
-
-
-def _write_predictions(study: Study, path: Path) -> None:
-    """Write numbers alone, a class as 0 or 1, so that no user's text can become a formula."""
-    names = [study.results["selected"], *(x for x in study.models if x.startswith("scratch"))]
-    names.append(study.results["comparison"]["reference"])
+def _predictions(study: Study) -> pd.DataFrame:
+    scratch = [name for name in study.models if name.startswith("scratch")]
     blocks = []
-    for side, rows in study.split.sides.items():
-        columns = [outputs(study.task, study.models[name].z[side]) for name in names]
-        is_test = np.full(len(rows.y), side == "test")
-        blocks.append(np.column_stack([rows.lines, is_test, rows.y, *columns]))
-    table, header = np.vstack(blocks), ",".join(["line", "is_test", "actual", *names])
-    np.savetxt(path, table[table[:, 0].argsort()], "%.12g", ",", header=header, comments="")
+    for side, places in (("train", study.split.train), ("test", study.split.test)):
+        actual = study.data.target.iloc[places]
+        columns = {"line": actual.index, "is_test": float(side == "test"), "actual": actual}
+        for name in (study.selected_name, *scratch, study.task.reference):
+            columns[name] = study.task.outputs(study.models[name].z[side])
+        blocks.append(pd.DataFrame(columns))
+    return pd.concat(blocks).sort_index()

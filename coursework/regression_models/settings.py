@@ -19,7 +19,7 @@ class Settings:
     degree: int = 1
     penalties: Sequence[str] = PENALTIES
     epochs: int = 1000
-    max_iter: int | None = None  # None: a limit that shrinks as the table grows
+    max_iter: int | None = None  # None: a limit that suits each solver
 
     def __post_init__(self) -> None:
         limits = {

@@ -3,216 +3,182 @@
 from __future__ import annotations
 
 import logging
-import platform
-from dataclasses import asdict, dataclass, field, replace
-from importlib.metadata import version
+import math
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from .._checks import Array
-from . import diagnostics, pipelines
+from . import metrics
+from .classification import CLASSIFICATION
 from .datasets import Dataset
-from .linear import least_squares
-from .objectives import check_gradient, predict
+from .models import METHODS, SCALINGS, Model, quiet
+from .objectives import check_gradient, score
+from .pipelines import Design, Rows, build_pipeline
 from .rates import Trial, try_rates
+from .regression import REGRESSION
 from .settings import PENALTIES, Settings
-from .splitting import Split, split_rows
-from .tasks import CLASSIFICATION, REGRESSION, Task
+from .splitting import Places, Split, split_rows
+from .task import Task
 
 log = logging.getLogger(__name__)
-
-SCALINGS = {False: "unscaled", True: "scaled"}
-
-
-@dataclass(frozen=True)
-class Model:
-    """A fitted model: its entry in metrics.json, and its score for each "train" and "test" row."""
-
-    record: dict[str, Any]
-    z: dict[str, Array]
-    theta: Array
-
-
-@dataclass
-class Study:
-    """`results` is the content of metrics.json; the rest is what the figures need besides."""
-
-    task: Task
-    data: Dataset
-    split: Split
-    settings: Settings
-    models: dict[str, Model] = field(default_factory=dict)
-    trials: dict[str, Trial] = field(default_factory=dict)
-    plane: diagnostics.Plane | None = None
-    results: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def selected(self) -> Model:
-        """The scikit-learn model with the lowest validation error."""
-        return self.models[self.results["selected"]]
 
 
 def run_study(data: Dataset, settings: Settings | None = None) -> Study:
     """Run the classification study if the target has classes, and the regression study if not."""
-    settings = settings or Settings()
-    task = CLASSIFICATION if data.target.levels else REGRESSION
-    study = Study(task, data, split_rows(data, settings), settings)
-    # Threads slow such narrow products down, and would tie the rounding to the number of cores.
-    with threadpool_limits(1):
-        comparison = _from_scratch(study)
-        sweep, selected = _sweep(study)
-        found = study.models[selected]
-        extras: dict[str, Any]
-        if task is REGRESSION:
-            extras = {"residuals": diagnostics.residuals(study.split.train.y, found.z["train"])}
-        else:
-            extras = diagnostics.classes(study.split.test.y, found.z["test"])
-            extras["lbfgs"] = _iteration_limits(study)
-            study.plane = diagnostics.plane(study.split, found.record, settings)
-    libraries = ("numpy", "scipy", "scikit-learn", "matplotlib")
-    study.results = {
-        "study": task.name,
-        "seed": settings.seed,
-        "settings": {
-            **asdict(settings),
-            "grid": sorted(task.grid),
-            "folds": len(study.split.folds),
-        },
-        "versions": {"python": platform.python_version(), **{x: version(x) for x in libraries}},
-        "data": diagnostics.describe(data, study.split),
-        "selected": selected,
-        "models": {name: model.record for name, model in study.models.items()},
-        "comparison": comparison,
-        "sweep": sweep,
-        "gradient_descent": {name: trial.summary() for name, trial in study.trials.items()},
-        **extras,
-    }
-    return study
+    task = CLASSIFICATION if data.classes else REGRESSION
+    # Two fits run at a time, each on one thread. The libraries' own threads slow such narrow
+    # products down, and would tie the rounding to the number of cores.
+    pool = ThreadPoolExecutor(2, initializer=threadpool_limits, initargs=(1, "openmp"))
+    with threadpool_limits(1), quiet(), pool:
+        return Study(task, data, settings or Settings(), pool)
 
 
-def _from_scratch(study: Study) -> dict[str, Any]:
-    """Fit our own models and their plain scikit-learn counterpart, and measure how they differ."""
-    task, split, train = study.task, study.split, study.split.train
-    plain = replace(study.settings, scale=task is CLASSIFICATION, degree=1)
-    reference = _library_model(study, "none", None, plain)
-    if task is REGRESSION:
-        ours, theirs = "scratch_least_squares", "sklearn_linear_regression"
-        theta = least_squares(train.X, train.y)
-        z = {side: predict(rows.X, theta) for side, rows in split.sides.items()}
-        study.models[ours] = _model(study, split.names, theta, z, scaled=False, converged=True)
-        minimum = study.models[ours].record["train"]["rmse"] ** 2
-    else:
-        ours, theirs = "scratch_gd_scaled", "sklearn_logistic_regression"
-        minimum = reference.record["train"]["log_loss"] if reference.record["converged"] else None
+@dataclass(frozen=True)
+class Comparison:
+    """How far the model named `scratch` is from scikit-learn's, named `reference`."""
 
-    scaler = StandardScaler().fit(train.X)
-    standard = {side: r._replace(X=scaler.transform(r.X)) for side, r in split.sides.items()}
-    for scaled, sides in ((False, split.sides), (True, standard)):
-        trial = try_rates(task, sides["train"], sides["test"], study.settings.epochs, minimum)
-        best = trial.best
-        z = {side: predict(rows.X, best.theta) for side, rows in sides.items()}
-        facts = {"scaled": scaled, "rate": best.rate, "converged": best.status == "converged"}
-        study.trials[SCALINGS[scaled]] = trial
-        study.models[f"scratch_gd_{SCALINGS[scaled]}"] = _model(
-            study, split.names, best.theta, z, **facts
+    scratch: str
+    reference: str
+    collinear: bool
+    coefficient_gap: float
+    prediction_gap: float
+    gradient_check: float
+
+
+class Study:
+    """A finished study. `sweep` holds each penalty's models, from the strongest to the weakest."""
+
+    def __init__(self, task: Task, data: Dataset, settings: Settings, pool: Executor) -> None:
+        self.task, self.data, self.settings = task, data, settings
+        self.split: Split = split_rows(data, settings)
+        self.models: dict[str, Model] = {}
+        self.trials: dict[str, Trial] = {}
+        self._designs: dict[tuple[bool, int], Design] = {}
+        self.comparison = self._from_scratch(pool)
+        self.sweep = self._sweep(pool)
+        self.winners = {penalty: min(path, key=_rank) for penalty, path in self.sweep.items()}
+        for penalty, best in self.winners.items():
+            (flipped,) = self._fit(penalty, [best.strength], not best.scaled, settings.degree)
+            self.models |= {_name(model): model for model in (best, flipped)}
+        self.selected = min(self.winners.values(), key=_rank)
+        self.selected_name = _name(self.selected)
+        if math.isnan(self.selected.validation):
+            raise ValueError("no penalised fit converged: raise --max-iter, or use --scale")
+        (_, y), (_, y_test) = self.design(False).sides.values()
+        self.guessing_error = task.error(y_test, np.full(len(y_test), task.link(y.mean())))
+        self.results: dict[str, Any] = metrics.collect(self)  # the content of metrics.json
+
+    def outcome(self, side: str, name: str = "") -> tuple[Array, Array]:
+        """Return y on the "train" or "test" rows, and a model's z: by default, the selected one."""
+        return self.design(False).sides[side].y, self.models[name or self.selected_name].z[side]
+
+    def design(self, scale: bool, degree: int = 1) -> Design:
+        """Return the training and the test rows, as the pipeline with these toggles gives them."""
+        if (scale, degree) not in self._designs:
+            split, settings = self.split, replace(self.settings, scale=scale, degree=degree)
+            pipeline = build_pipeline(split.features.iloc[split.train], settings)
+            y = self.data.target.to_numpy()
+            self._designs[scale, degree] = Design.of(
+                pipeline, split.features, y, split.train, split.test
+            )
+        return self._designs[scale, degree]
+
+    def _from_scratch(self, pool: Executor) -> Comparison:
+        """Fit our own models and their plain scikit-learn counterpart, and compare them."""
+        task, scaled = self.task, self.task.compare_scaled
+        design, name = self.design(scaled), f"scratch_gd_{SCALINGS[scaled]}"
+        (reference,) = self._fit("none", [None], scaled, 1)
+        lowest = reference.theta.to_numpy()
+        if task.exact_fit:
+            name, lowest = "scratch_least_squares", task.exact_fit(*design.train)
+            facts: Any = {"method": "our least squares", "scaled": scaled, "converged": True}
+            self.models[name] = Model.scored(task, design, lowest, **facts)
+        minimum = task.objective(*design.train, lowest)[0] if reference.converged else None
+
+        for scale, scaling in SCALINGS.items():
+            trial = try_rates(task, self.design(scale), self.settings.epochs, minimum, pool)
+            self.trials[scaling], best = trial, trial.best
+            facts = {"scaled": scale, "rate": best.rate, "converged": best.status == "converged"}
+            self.models[f"scratch_gd_{scaling}"] = Model.scored(
+                task, self.design(scale), best.theta, method="our gradient descent", **facts
+            )
+        self.models[task.reference] = replace(reference, method="scikit-learn's plain fit")
+
+        log.info("checking the gradient")
+        ours, (X, y) = self.models[name], self.design(True).train
+        somewhere = y.std() * np.random.default_rng(self.settings.seed).normal(size=X.shape[1] + 1)
+        gaps = task.outputs(ours.z["test"]) - task.outputs(reference.z["test"])
+        return Comparison(
+            scratch=name,
+            reference=task.reference,
+            collinear=bool(np.linalg.matrix_rank(X.T @ X, hermitian=True) < X.shape[1]),
+            coefficient_gap=float((ours.theta - reference.theta).abs().max()),
+            prediction_gap=float(np.abs(gaps).max()),
+            gradient_check=check_gradient(task.objective, X[:200], y[:200], somewhere),
         )
-    study.models[theirs] = reference
 
-    log.info("checking the gradient")
-    X, y, _ = (part[:200] for part in standard["train"])
-    somewhere = np.random.default_rng(study.settings.seed).normal(size=X.shape[1] + 1)
-    mine, spreads = study.models[ours], np.linalg.svd(standard["train"].X, compute_uv=False)
-    gaps = diagnostics.outputs(task, mine.z["test"]) - diagnostics.outputs(
-        task, reference.z["test"]
-    )
-    return {
-        "scratch": ours,
-        "reference": theirs,
-        "collinear": bool(spreads[-1] < 1e-10 * spreads[0]),
-        "coefficient_gap": float(np.abs(mine.theta - reference.theta).max()),
-        "prediction_gap": float(np.abs(gaps).max()),
-        "gradient_check": check_gradient(task.objective, X, y, y.std() * somewhere),
-    }
+    def _sweep(self, pool: Executor) -> dict[str, list[Model]]:
+        """Fit each penalty at each strength, and validate it on folds with their own pipelines."""
+        task, settings, y = self.task, self.settings, self.data.target.to_numpy()
+        pipeline = self.design(settings.scale, settings.degree).pipeline
+        grids: dict[str, list[float | None]] = {
+            penalty: [None] if penalty == "none" else list(task.grid)
+            for penalty in PENALTIES
+            if penalty in settings.penalties
+        }
 
+        def validate(fold: tuple[Places, Places]) -> list[tuple[float, bool]]:
+            log.info("validating on %d rows", len(fold[1]))
+            design = Design.of(pipeline, self.split.features, y, *fold)
+            return [
+                (task.error(design.test.y, score(design.test.X, theta)), converged)
+                for penalty, grid in grids.items()
+                for theta, converged in self._solve(design.train, penalty, grid, settings)
+            ]
 
-def _sweep(study: Study) -> tuple[dict[str, list[dict[str, Any]]], str]:
-    """Fit each penalty over the grid, keep its best model, and name the best of those."""
-    task, settings, (X, y, _) = study.task, study.settings, study.split.train
+        by_fold = pool.map(validate, self.split.folds)
+        sweep = {
+            x: self._fit(x, grid, settings.scale, settings.degree) for x, grid in grids.items()
+        }
+        for model, outcomes in zip((m for path in sweep.values() for m in path), zip(*by_fold)):
+            errors, converged = zip(*outcomes)
+            model.validation = math.nan if model.theta.hasnans else float(np.mean(errors))
+            model.folds_converged = all(converged)
+        return sweep
 
-    def rank(model: Model) -> float:
-        return model.record["validation"]
-
-    sweep, winners = {}, {}
-    for penalty in (penalty for penalty in PENALTIES if penalty in settings.penalties):
-        path = []
-        for strength in [None] if penalty == "none" else task.grid:
-            errors, settled = [], True
-            for inside, outside in study.split.folds:
-                log.info(
-                    "validating %s%s", penalty, f", {task.knob} = {strength:g}" if strength else ""
-                )
-                pipeline, converged = task.fit(X[inside], y[inside], penalty, strength, settings)
-                errors.append(task.error(y[outside], _z(pipeline, X[outside])))
-                settled &= converged
-            model = _library_model(study, penalty, strength, settings)
-            model.record.update(validation=float(np.mean(errors)), folds_converged=settled)
-            path.append(model)
-        sweep[penalty] = [
-            {key: value for key, value in model.record.items() if key != "coefficients"}
-            for model in sorted(path, key=lambda model: model.record[task.knob] or 0)
+    def _fit(self, penalty: str, grid: list[float | None], scale: bool, degree: int) -> list[Model]:
+        """Fit the library's model at each strength, on all the training rows."""
+        log.info("fitting %s, %s", METHODS[penalty], SCALINGS[scale])
+        design, settings = self.design(scale, degree), replace(self.settings, scale=scale)
+        facts = {"method": METHODS[penalty], "penalty": penalty, "scaled": scale, "degree": degree}
+        return [
+            Model.scored(self.task, design, theta, strength=strength, converged=converged, **facts)
+            for strength, (theta, converged) in zip(
+                grid, self._solve(design.train, penalty, grid, settings)
+            )
         ]
-        name, best = f"{penalty}_{SCALINGS[settings.scale]}", min(path, key=rank)
-        study.models[name] = winners[name] = best
-        flipped = replace(settings, scale=not settings.scale)
-        study.models[f"{penalty}_{SCALINGS[flipped.scale]}"] = _library_model(
-            study, penalty, best.record[task.knob], flipped
-        )
-    return sweep, min(winners, key=lambda name: rank(winners[name]))
+
+    def _solve(
+        self, rows: Rows, penalty: str, grid: list[float | None], settings: Settings
+    ) -> list[tuple[Array, bool]]:
+        """Return each strength's theta and whether it converged. If not, a penalised one is NaN."""
+        model, found = None, []
+        for strength in grid:
+            fresh = self.task.estimator(penalty, strength, settings, rows.X.shape)
+            # One estimator serves the whole grid, so that a fit may start from the last.
+            model = fresh if model is None else model.set_params(**fresh.get_params(deep=False))
+            theta, converged = self.task.solution(model.fit(*rows), rows)
+            found.append((theta if converged or penalty == "none" else theta * np.nan, converged))
+        return found
 
 
-def _iteration_limits(study: Study) -> list[dict[str, Any]]:
-    """Stop LogisticRegression's default solver early, with and without scaling."""
-    (X, y, _), rows = study.split.train, []
-    for scaled in SCALINGS:
-        for limit in (1, 3, 10, 30, 100):
-            log.info("lbfgs for %d iterations", limit)
-            settings = replace(study.settings, scale=scaled, degree=1, max_iter=limit)
-            pipeline, converged = pipelines.fit_logistic(X, y, "ridge", 1, settings, "lbfgs")
-            errors = {
-                s: study.task.error(r.y, _z(pipeline, r.X)) for s, r in study.split.sides.items()
-            }
-            rows.append({"scaled": scaled, "max_iter": limit, "converged": converged, **errors})
-    return rows
+def _name(model: Model) -> str:
+    return f"{model.penalty}_{SCALINGS[model.scaled]}"
 
 
-def _library_model(study: Study, penalty: str, strength: float | None, settings: Settings) -> Model:
-    log.info("fitting %s, %s", penalty, SCALINGS[settings.scale])
-    X, y, _ = study.split.train
-    pipeline, converged = study.task.fit(X, y, penalty, strength, settings)
-    z = {side: _z(pipeline, rows.X) for side, rows in study.split.sides.items()}
-    names = pipelines.term_names(pipeline, study.split.names)
-    facts = {"penalty": penalty, study.task.knob: strength, "degree": settings.degree}
-    theta = pipelines.theta_of(pipeline)
-    return _model(study, names, theta, z, **facts, scaled=settings.scale, converged=converged)
-
-
-def _model(
-    study: Study, names: list[str], theta: Array, z: dict[str, Array], **facts: Any
-) -> Model:
-    record = {
-        **facts,
-        **{side: study.task.scores(rows.y, z[side]) for side, rows in study.split.sides.items()},
-        "nonzero": int(np.count_nonzero(theta[1:])),
-        "norm": float(np.linalg.norm(theta[1:])),
-        "intercept": float(theta[0]),
-        "coefficients": dict(zip(names, theta[1:].tolist())),
-    }
-    return Model(record, z, theta)
-
-
-def _z(pipeline: Pipeline, X: Array) -> Array:
-    return getattr(pipeline, "decision_function", pipeline.predict)(X)
+def _rank(model: Model) -> tuple[bool, bool, float]:
+    return math.isnan(model.validation), not model.converged, model.validation

@@ -1,4 +1,4 @@
-"""Read a delimited text file into named columns of text: the separator, titles and header."""
+"""Read delimited text into a frame of text cells: the separator, titles and header."""
 
 from __future__ import annotations
 
@@ -7,112 +7,58 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
 
 import clevercsv
+import pandas as pd
 
 from .cells import is_missing, looks_numeric
 
 MAX_CHARACTERS = 200_000_000
 _SAMPLE = 200  # rows that the layout is worked out from
-# What pandas, R and people call a column that labels the rows; "column 1" had no name.
-_IDENTIFIER = re.compile(
-    r"column 1|(?i:unnamed: 0|index|obs|row|rowid|row.?names|no\.?|#|(.*[\W_])?id)|.*[a-z]I[dD]"
-)
 _SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average")
+_SPACED_NUMBERS = re.compile(r"\d\.?  +[-+.]?\d|\.\d+ [-+.]?\d")
+_ONLY_NUMBERS = re.compile(r"-?\d+([.,]\d+)?( +-?\d+([.,]\d+)?)+")
 
 Row = Sequence[str]
 
 
 @dataclass(frozen=True)
 class Table:
-    """Columns of text. `lines` holds each row's line in the file; `notes`, what was skipped."""
+    """`cells` is indexed by each row's line in the file. `notes` say what was skipped."""
 
-    names: list[str]
-    columns: list[Row]
-    lines: list[int]
+    cells: pd.DataFrame
+    separator: str
     has_header: bool
     notes: list[str]
 
-    def is_identifier(self, i: int) -> bool:
-        """Say whether a column is named like an id, and gives each row its own whole number."""
-        cells = self.columns[i]
-        named = self.has_header and _IDENTIFIER.fullmatch(self.names[i])
-        return bool(named) and len(set(cells)) == len(cells) and all(map(_whole, cells))
-
-    def find(self, key: str) -> int:
-        """Return the index of the column with this name, or this number (1 first, -1 last)."""
-        width = len(self.names)
+    def find(self, key: str) -> str:
+        """Return the name of the column with this name, or this number (1 first, -1 last)."""
+        names = list(self.cells)
         for spell in (str, _plain):
-            hits = [i for i, name in enumerate(self.names) if spell(name) == spell(key)]
+            hits = [name for name in names if spell(name) == spell(key)]
             if len(hits) == 1:
                 return hits[0]
-        if re.fullmatch(r"-?\d{1,9}", key) and 1 <= abs(int(key)) <= width:
-            return int(key) - 1 if int(key) > 0 else width + int(key)
+        if re.fullmatch(r"-?\d{1,9}", key) and 1 <= abs(int(key)) <= len(names):
+            return names[int(key) - (int(key) > 0)]
         known = (
-            f"The columns are {listing(self.names)}"
+            f"The columns are {listing(names)}"
             if self.has_header
             else "No header was found (if there is one, pass --header)"
         )
-        raise ValueError(f"there is no column {key!r}. {known}; by number they are 1 to {width}")
+        raise ValueError(f"there is no column {key!r}. {known}; by number, 1 to {len(names)}")
+
+    def may_begin_with_names(self) -> bool:
+        """Say whether the first row, alone, rises in even steps, as years and wavelengths do."""
+        first, *others = map(_counts_up, self.cells[:_SAMPLE].to_numpy())
+        return not self.has_header and first and not any(others)
 
 
-def read_table(path: Path, encoding: str = "utf-8-sig", header: bool | None = None) -> Table:
-    """Read a table. `header` says whether it has a row of names; None works that out."""
-    rows, lines = _read_rows(path, encoding)
-    width = Counter(map(len, rows)).most_common(1)[0][0]
-    if width < 2:
-        raise ValueError(
-            f"{path.name} has only one column. A table needs a target and a feature, "
-            "separated by commas, semicolons, tabs, bars or spaces"
-        )
-    start, has_header = _find_start(rows[:_SAMPLE], width, header)
-    notes = [f"Skipped {start} title line(s) above line {lines[start]}."] if start else []
-    if not has_header:
-        first, *others = map(_counts_up, rows[start : start + _SAMPLE])
-        if header is None and first and not any(others):
-            raise ValueError(
-                f"line {lines[start]} ({listing(rows[start], 5)}) could be column names or data: "
-                "pass --header or --no-header"
-            )
-        notes.append("No header was found, so the columns are numbered from 1.")
-    labels = [cell.strip() for cell in rows[start]] if has_header else []
-    body, body_lines = rows[start + has_header :], lines[start + has_header :]
-    if not body:
-        raise ValueError(f"{path.name} has a header but no rows of data")
-    label = body[-1][0]
-    if len(body) > 1 and _plain(label) in _SUMMARIES and sum(row[0] == label for row in body) == 1:
-        notes.append(f"Skipped the summary row {label!r} on line {body_lines.pop()}.")
-        body.pop()
-
-    for row, line in zip(body, body_lines):
-        if len(row) != width and (len(row) < width or _filled(row[width:])):
-            raise ValueError(
-                f"line {line}, which begins {row[0][:30]!r}, has {len(row)} field(s), "
-                f"but most rows have {width}"
-            )
-    columns: list[Row] = list(islice(zip(*body), width))
-    while columns and not _filled(labels[len(columns) - 1 :]) and not any(columns[-1]):
-        columns.pop()  # a separator at the end of every row
-    if has_header and (len(labels) < len(columns) or _filled(labels[len(columns) :])):
-        raise ValueError(
-            f"the header on line {lines[start]} has {len(labels)} names, "
-            f"but the rows have {len(columns)} fields"
-        )
-    return Table(_names(labels, len(columns)), columns, body_lines, has_header, notes)
-
-
-def listing(items: Sequence[str], most: int = 15) -> str:
-    """Quote a user's names or values for a message."""
-    more = f" and {len(items) - most} more" if len(items) > most else ""
-    return ", ".join(repr(item[:60]) for item in items[:most]) + more
-
-
-def _read_rows(path: Path, encoding: str) -> tuple[list[Row], list[int]]:
-    """Return the rows that are not empty, and the line on which each begins."""
+def read_text(path: Path, encoding: str) -> str:
+    """Read a file of text, but no more than one character past the limit."""
     advice = "Save the table as UTF-8 CSV, or name its encoding, as in --encoding cp1252 or utf-16"
     try:
         with path.open(encoding=encoding) as file:
@@ -125,14 +71,83 @@ def _read_rows(path: Path, encoding: str) -> tuple[list[Row], list[int]]:
         raise ValueError(f"{path.name} is over the limit of {MAX_CHARACTERS:,} characters")
     if "\0" in text:
         raise ValueError(f"{path.name} contains NUL characters. {advice}")
+    return text
 
-    sample = "\n".join(islice(filter(None, map(str.strip, text[:100_000].split("\n"))), 60))
+
+def parse(text: str, header: bool | None = None, expected: str = "") -> Table:
+    """`header` says whether there is a row of names, and `expected` may be one of those names."""
+    separator = _separator(text)
+    rows, lines = _rows(text, separator)
+    width = max(Counter(map(len, rows)).items(), key=lambda pair: pair[::-1])[0]
+    if width < 2:
+        raise ValueError(
+            "the table has only one column. Separate the columns by commas, semicolons, tabs, "
+            "bars or spaces"
+        )
+    names_at, start = _find_start(rows[:_SAMPLE], lines, width, header, expected)
+    top = start if names_at is None else names_at
+    notes = [f"Skipped {top} title line(s) above line {lines[top]}."] if top else []
+    notes += [
+        f"Skipped line {lines[i]} ({listing(rows[i], 5)}), which has text above the numbers."
+        for i in range(top + 1, start)
+    ]
+    labels = [] if names_at is None else [cell.strip() for cell in rows[names_at]]
+    if not labels:
+        notes.append("No header was found, so the columns are numbered from 1.")
+    del rows[:start], lines[:start]
+    if not rows:
+        raise ValueError("the table has a header but no rows of data")
+    label = rows[-1][0]
+    if len(rows) > 1 and _plain(label) in _SUMMARIES and sum(r[0] == label for r in rows) == 1:
+        notes.append(f"Skipped the summary row {label!r} on line {lines.pop()}.")
+        rows.pop()
+    for row, line in zip(rows, lines):
+        if len(row) != width and (len(row) < width or _filled(row[width:])):
+            raise ValueError(
+                f"line {line}, which begins {row[0][:30]!r}, has {len(row)} field(s), "
+                f"but most rows have {width}"
+            )
+
+    cells = pd.DataFrame(rows, lines, dtype=str).iloc[:, :width]
+    while not _filled(labels[width - 1 :]) and (cells[width - 1] == "").all():
+        cells, width = cells.iloc[:, :-1], width - 1  # a separator at the end of every row
+    if len(labels) == width - 1 > 0 and _are_row_names(cells[0]):
+        notes.append("Skipped the first field of each row, which R writes as the row's name.")
+        cells, width = cells.iloc[:, 1:], width - 1
+    if labels and (len(labels) < width or _filled(labels[width:])):
+        raise ValueError(f"the header has {len(labels)} names, but the rows have {width} fields")
+    return Table(cells.set_axis(_names(labels, width), axis=1), separator, bool(labels), notes)
+
+
+def listing(items: Iterable[str], most: int = 15) -> str:
+    """Quote a user's names or values for a message."""
+    items = list(items)
+    more = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(repr(item[:60]) for item in items[:most]) + more
+
+
+def _separator(text: str) -> str:
+    head = re.sub(r"(\w{50})\w+", r"\1", text[:100_000])  # detection is quadratic in a long cell
+    sample = list(islice(filter(None, map(str.strip, head.split("\n"))), 60))
     try:
-        dialect = clevercsv.Detector().detect(sample, delimiters=list(",;\t| "))
+        dialect = clevercsv.Detector().detect("\n".join(sample), delimiters=list(",;\t| "))
     except clevercsv.Error:
         dialect = None
     separator = (dialect and dialect.delimiter) or ","
-    source = map(str.strip, io.StringIO(text)) if separator == " " else io.StringIO(text)
+    if separator == ",":  # they may be decimal commas
+        spaced = 2 * sum(bool(_ONLY_NUMBERS.fullmatch(line)) for line in sample) > len(sample)
+    else:  # columns may be aligned by tabs here and by spaces there
+        lines = [line for line in sample if _SPACED_NUMBERS.search(line)]
+        mixed = 2 * len(lines) > len(sample) or any(_ONLY_NUMBERS.fullmatch(x) for x in lines)
+        spaced = separator == "\t" and mixed
+    return " " if spaced else separator
+
+
+def _rows(text: str, separator: str) -> tuple[list[Row], list[int]]:
+    """Return the rows that are not empty, and the line on which each begins."""
+    source: Iterable[str] = io.StringIO(text)
+    if separator == " ":  # then a tab is one more blank
+        source = (line.replace("\t", " ").strip() for line in source)
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
     rows: list[Row] = []
     lines, line = [], 1
@@ -145,12 +160,14 @@ def _read_rows(path: Path, encoding: str) -> tuple[list[Row], list[int]]:
     except csv.Error as error:
         raise ValueError(f"line {line} has a misplaced or unclosed quote: {error}") from None
     if not rows:
-        raise ValueError(f"{path.name} is empty")
+        raise ValueError("the table is empty")
     return rows, lines
 
 
-def _find_start(rows: list[Row], width: int, header: bool | None) -> tuple[int, bool]:
-    """Return the index of the first row below any titles, and whether that row is a header."""
+def _find_start(
+    rows: list[Row], lines: list[int], width: int, header: bool | None, expected: str
+) -> tuple[int | None, int]:
+    """Return the index of the row of names, if there is one, and of the first row of data."""
     full = [i for i, row in enumerate(rows) if 2 * _filled(row) > width] or [0]
     columns = list(zip(*(row for row in rows[full[0] + 1 :] if len(row) == width)))
     numeric = [
@@ -163,44 +180,66 @@ def _find_start(rows: list[Row], width: int, header: bool | None) -> tuple[int, 
         if len(row) > 3 and all(cell == str(j) for j, cell in enumerate(row[:-1])):
             return True  # as pandas names columns
         if not numeric:
-            return not any(cell in column for cell, column in zip(row, columns))
+            repeated = any(cell in column for cell, column in zip(row, columns))
+            return not (repeated or all(map(looks_numeric, row)))
         above_numbers = [row[j] for j in numeric if j < len(row) and not is_missing(row[j])]
         return 2 * sum(map(looks_numeric, above_numbers)) <= len(above_numbers) > 0
 
-    candidates = []
+    def are_names_and_units(first: int, second: int) -> bool:
+        """Tell these from a title, which is short or set apart, above the names."""
+        upper, lower = rows[first], rows[second]
+        complete = _filled(upper[1:width]) == width - 1 and not _filled(upper[width:])
+        # A row with a number in it is a title or data, however odd its other cells.
+        wordy = not any(map(looks_numeric, [*upper, *lower]))
+        labelled = any(  # with a category that other rows have too
+            j not in numeric and cell.strip() and column.count(cell) > 1
+            for j, (cell, column) in enumerate(zip(lower, columns))
+        )
+        is_units = wordy and not labelled and not likelihood(second)[0]
+        return bool(numeric) and complete and is_units and lines[second] == lines[first] + 1
+
+    def likelihood(i: int) -> tuple[bool, bool, int]:
+        has_expected = bool(expected) and _plain(expected) in map(_plain, rows[i])
+        return has_expected, not any(map(looks_numeric, rows[i])), _filled(rows[i][:width])
+
+    candidates: list[int] = []
     for i in full if header is not False else []:
         if reads_as_names(rows[i]):
             candidates.append(i)
         elif candidates or len(rows[i]) == width:
             break
+    if len(candidates) > 1 and are_names_and_units(*candidates[-2:]):
+        return candidates[-2], candidates[-1] + 1
     if candidates or header:
-        return max(candidates or full[:1], key=lambda i: _filled(rows[i][:width])), True
+        best = max(reversed(candidates or full[:1]), key=likelihood)
+        return best, best + 1
     with_numbers = (i for i, row in enumerate(rows) if any(map(looks_numeric, row)))
-    return min(full[0], next(with_numbers, full[0])), False
+    return None, min(full[0], next(with_numbers, full[0]))
 
 
 def _names(labels: Row, width: int) -> list[str]:
     """Give every column a name of its own, on one line."""
     unquoted = (re.sub(r"^'(.*)'$", r"\1", label) for label in labels[:width])
     names = [" ".join(label.split()) for label in unquoted] or [""] * width
-    counts = Counter(names)
-    return [
-        name if name and counts[name] == 1 else f"{name} column {i}".strip()
-        for i, name in enumerate(names, 1)
-    ]
+    while not all(names) or len(set(names)) < width:
+        counts = Counter(names)
+        names = [
+            name if name and counts[name] == 1 else f"{name} column {i}".strip()
+            for i, name in enumerate(names, 1)
+        ]
+    return names
+
+
+def _are_row_names(cells: pd.Series) -> bool:
+    return bool(cells.is_unique and not cells.str.fullmatch(r"-\d+|-?\d*[.,]\d+").any())
 
 
 def _filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _whole(cell: str) -> bool:
-    return len(cell) < 100 and cell.strip().isdecimal()
-
-
 def _counts_up(row: Row) -> bool:
-    """Say whether a row's whole numbers rise in even steps, as years and wavelengths do."""
-    numbers = [int(cell) for cell in row if _whole(cell)]
+    numbers = [int(cell) for cell in row if len(cell) < 100 and cell.strip().isdecimal()]
     steps = {b - a for a, b in pairwise(numbers)}
     even = steps == {1} or (len(numbers) > 2 and len(steps) == 1 and min(steps) > 0)
     return even and len(numbers) == sum(map(looks_numeric, row))

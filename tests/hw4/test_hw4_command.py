@@ -23,7 +23,7 @@ def figures():
 
 
 @pytest.fixture
-def run(figures, tmp_path, capsys):
+def run(figures, table_reader, tmp_path, capsys):
     def run(*arguments):
         main([*map(str, arguments), "--out", str(tmp_path / "out")])
         return capsys.readouterr().out
@@ -66,7 +66,7 @@ def test_seeded_points_follow_the_options_and_give_four_figures(run, tmp_path, s
     assert saved == dict.fromkeys(names, b"PNG")
 
 
-def test_one_long_solve_shows_progress(figures, tmp_path, monkeypatch, capsys):
+def test_one_long_solve_shows_progress(figures, table_reader, tmp_path, monkeypatch, capsys):
     def slow_fit(*arguments):
         time.sleep(0.3)
         return fit_kernel_logistic(*arguments)

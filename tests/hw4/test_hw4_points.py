@@ -7,6 +7,8 @@ import pytest
 
 from coursework.hw4_logistic.points import read_classes, sample_classes
 
+pytestmark = pytest.mark.usefixtures("table_reader")
+
 
 @pytest.fixture
 def read(tmp_path):
@@ -29,6 +31,7 @@ def read(tmp_path):
         "Class 0\nMeasured on 3 May 2024\n\nx y\n1.5 \N{MINUS SIGN}2\n0.25 30\n",
         "sep=;\nx;y;\n1,5;-2;\n0,25;30;\n",
         "1,5 -2\n0,25 30\n",
+        "1.5 -2\n0.25\t30\n",
         '"1,5",-2\n"0,25",30\n',
         "# 2 points\n1.5|-2 # the first\n0.25|30\n",
         "Größe Höhe\n1.5 -2\n0.25 30\n".encode("cp1252"),
@@ -50,9 +53,9 @@ def test_saved_points_come_back_exactly(read, seed, delimiter):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "no points found"),
-        ("x,y\n", "no points found"),
-        ("1 2\n\n3\n", "line 3 must hold two numbers, but reads '3'"),
+        ("", "is empty"),
+        ("x,y\n", "no rows of data"),
+        ("1 2\n\n3\n", "line 3, .* has 1 field"),
         ("1 2 3\n4 5 6\n", "line 1 must hold two numbers"),
         ("1 2\nx y\n3 4\n", "line 2 must hold two numbers"),
         ("1 2\n3 inf\n", "line 2 must hold two numbers"),
@@ -60,13 +63,14 @@ def test_saved_points_come_back_exactly(read, seed, delimiter):
         # A damaged first point is not taken for a heading.
         ("NaN NaN\n1 2\n", "line 1 must hold two numbers"),
         ("1.O 2.O\n1 2\n", "line 1 must hold two numbers"),
-        ("? 2\n1 2\n", "line 1 .* start it with #"),
-        ("about 1.5 2.5\n1 2\n", "line 1 must hold two numbers"),
+        ("? 2\n1 2\n", "line 1 must hold two numbers"),
+        ("about 1.5 2.5\n1 2\n3 4\n", "3 names, but the rows have 2"),
         ("x,y\n#VALUE!,2.5\n1,2\n", "line 2 must hold two numbers"),
-        ("5;6\n1,234;2\n", "line 2: the comma in '1,234' may mark decimals or thousands"),
-        ("1,5 2.5\n", "line 1: the comma"),
+        ("5;6\n1,234;2\n", "'1,234' on line 2 could hold decimals or thousands"),
+        ("1,5 2.5\n", "line 1 must hold two numbers"),
         ("0,1\n0.5,2.5\n", "line 1: .* column names"),
-        ("1 2\n3 1e999\n", "line 2: 1e999 is beyond the limit"),
+        ("1 2\n3 1e999\n", "line 2 must hold two numbers"),
+        ("1 2\n3 1e16\n", r"line 2 .* within 1e\+15"),
         ("1 2\n".encode("utf-16"), "not plain text"),
         pytest.param("1 2\n" * 5001, "the limit is 5,000", id="many points"),
         pytest.param("1" * 2_000_001, "too large", id="huge file"),

@@ -17,7 +17,7 @@ QUICK = ["--penalty", "none", "--epochs", "20"]
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.setattr("coursework._cli.PROGRESS_SECONDS", 3600)  # however slow the machine
-    for module in ("sklearn", "matplotlib", "clevercsv"):
+    for module in ("sklearn", "matplotlib", "pandas", "clevercsv", "glum"):
         pytest.importorskip(module, reason="needs the coursework extra")
 
     def run(*args, out=tmp_path / "out"):
@@ -37,10 +37,12 @@ def table(tmp_path):
     return path
 
 
+@pytest.mark.slow
 def test_the_default_regression_study(run, capsys):
     out = run("regression")
     figures = {"loss_curves", "rates", "rmse_by_strength", "coefficients", "residuals"}
-    assert {path.stem for path in out.iterdir()} == {"metrics", "predictions", "report", *figures}
+    figures.add("predictions")
+    assert {path.stem for path in out.iterdir()} == {"metrics", "report", *figures}
     results, page = (
         json.loads((out / "metrics.json").read_bytes()),
         (out / "report.html").read_bytes(),
@@ -53,10 +55,13 @@ def test_the_default_regression_study(run, capsys):
     errors = (rows[results["selected"]] - rows["actual"])[rows["is_test"] == 1]
     rmse = np.sqrt(np.mean(errors**2))
     assert results["models"][results["selected"]]["test"]["rmse"] == pytest.approx(rmse)
-    assert f"RMSE {rmse:.4g}".encode() in page
-    assert f"RMSE {rmse:.4g}" in capsys.readouterr().out
+    answer, edge = f"a typical error of {rmse:.4g}", "edge of the grid"
+    assert answer in capsys.readouterr().out.splitlines()[0]
+    order = [page.index(text.encode()) for text in (answer, edge, "<img", "<table")]
+    assert order == sorted(order)
 
 
+@pytest.mark.slow
 def test_classification_keeps_users_text_as_text(run, table, capsys):
     out = run("classification", "--target", "label", table, "--degree", "2", "--penalty", "lasso")
     figures = {"scores_by_c", "confusion_matrix", "roc_curves", "calibration", "decision_regions"}
@@ -68,6 +73,7 @@ def test_classification_keeps_users_text_as_text(run, table, capsys):
     assert "\x1b" not in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_the_seed_decides_the_metrics(run, table):
     first, again, other = (
         (

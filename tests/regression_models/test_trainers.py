@@ -13,7 +13,7 @@ from coursework.regression_models import least_squares, linear_gd, logistic_gd
 from coursework.regression_models.linear import rate_limit
 
 TRAINERS = [linear_gd, logistic_gd]
-# One row; wider than tall; a batch of epochs on the tape; ragged blocks; two threads.
+# One row; wider than tall; a batch of epochs; ragged blocks; two threads.
 SHAPES = [(1, 1), (7, 30), (203, 3), (4_001, 120), (8_011, 120)]
 
 
@@ -64,7 +64,7 @@ def test_iterates_and_losses_are_the_textbooks(trainer, shape, seed):
 
 
 @pytest.mark.parametrize("trainer", TRAINERS)
-@pytest.mark.parametrize("epochs", [1, 2, 157, 158, 255, 256, 257, 1300])
+@pytest.mark.parametrize("epochs", [1, 2, 255, 256, 257, 640, 641, 1300])
 def test_any_number_of_epochs(trainer, epochs):
     X, y = draw(3, 203, 3)
     assert_textbook(trainer, X, 1 / (1 + np.exp(-y)), 0.01, epochs)  # fractional labels

@@ -1,0 +1,81 @@
+"""A fitted model and its scores, and how the library's models are fitted."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import LinAlgWarning
+from sklearn.exceptions import ConvergenceWarning
+
+from .._checks import Array
+from .objectives import score
+from .pipelines import Design
+from .task import Task
+
+SCALINGS = {False: "unscaled", True: "scaled"}
+METHODS = {"none": "no penalty", "ridge": "ridge", "lasso": "lasso", "both": "elastic net"}
+
+
+@dataclass
+class Model:
+    """`z` and `scores` have an entry for "train" and one for "test".
+
+    All numbers are NaN for a penalised fit that did not converge: they would describe
+    where a solver stopped, and not the penalty.
+    """
+
+    theta: pd.Series  # by term, the intercept first
+    z: dict[str, Array]
+    scores: dict[str, dict[str, float]]
+    method: str  # in plain words
+    scaled: bool
+    converged: bool
+    rate: float | None = None  # of gradient descent
+    penalty: str | None = None  # this and the rest are for the library's models
+    strength: float | None = None
+    degree: int = 1
+    validation: float = math.nan
+    folds_converged: bool | None = None
+
+    @classmethod
+    def scored(cls, task: Task, design: Design, theta: Array, **facts: Any) -> Model:
+        z = {side: score(rows.X, theta) for side, rows in design.sides.items()}
+        if np.isnan(theta).any():
+            blank = dict.fromkeys(task.scores(np.arange(2.0), np.zeros(2)), math.nan)
+            scores = dict.fromkeys(z, blank)
+        else:
+            scores = {side: task.scores(rows.y, z[side]) for side, rows in design.sides.items()}
+        return cls(pd.Series(theta, ["(intercept)", *design.terms]), z, scores, **facts)
+
+    @property
+    def label(self) -> str:
+        return f"{self.method}, {SCALINGS[self.scaled]}"
+
+    @property
+    def weights(self) -> pd.Series:
+        return self.theta.iloc[1:]
+
+    @property
+    def nonzero(self) -> int | None:
+        return None if self.theta.hasnans else int(np.count_nonzero(self.weights))
+
+    @property
+    def norm(self) -> float:
+        return float(np.linalg.norm(self.weights))
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Silence the warnings about what a study records for itself."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.simplefilter("ignore", LinAlgWarning)
+        warnings.filterwarnings("ignore", "the loss rose|Found unknown categories")
+        yield

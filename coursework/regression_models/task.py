@@ -1,0 +1,65 @@
+"""All that may differ between the two studies. No other module asks which of them is running."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from .._checks import Array
+from .objectives import Objective
+from .page import Part
+from .pipelines import Rows
+from .settings import Settings
+
+if TYPE_CHECKING:
+    from .study import Study
+
+LABELS = {
+    "rmse": "RMSE",
+    "r2": "R\N{SUPERSCRIPT TWO}",
+    "accuracy": "accuracy",
+    "precision": "precision",
+    "recall": "recall",
+    "f1": "F1",
+    "roc_auc": "ROC AUC",
+    "log_loss": "log loss",
+}
+
+
+@dataclass(frozen=True)
+class Task:
+    """Functions of (y, z) take the targets and a model's scores: predictions, or log-odds."""
+
+    name: str
+
+    # From scratch
+    loss: str
+    objective: Objective
+    trainer: Callable[[Array, Array, float, int], tuple[Array, Array]]
+    exact_fit: Callable[[Array, Array], Array] | None  # only a quadratic loss has one
+    curvature: float  # the most that the loss curves, as a share of the squared error's
+    rate_multiples: tuple[float, ...]  # of the largest safe rate
+    reference: str  # the name of scikit-learn's plain model
+    compare_scaled: bool  # whether that model meets ours on standardised features
+
+    # The library's models
+    knob: str  # what the grid varies
+    grid: tuple[float, ...]  # from the strongest penalty to the weakest, so a tie picks the simpler
+    estimator: Callable[[str, float | None, Settings, tuple[int, ...]], Any]
+    solution: Callable[[Any, Rows], tuple[Array, bool]]  # a fit's theta, and if it is the minimum
+
+    # Scores
+    outputs: Callable[[Array], Array]  # from z to predictions, or to probabilities
+    link: Callable[[float], float]  # and back
+    scores: Callable[[Array, Array], dict[str, float]]  # under the keys of LABELS
+    criterion: str  # the one that cross-validation minimises
+    error: Callable[[Array, Array], float]  # that one alone
+    quality: str  # one that is 1 for a perfect model
+
+    # The report
+    answer: Callable[[Study], str]
+    main_figure: Callable[[Study], Part]
+    sweep_figure: str  # its file's name
+    findings: Callable[[Study], dict[str, Any]]  # this task's own entries in metrics.json
+    diagnostics: Callable[[Study], list[Part]]
