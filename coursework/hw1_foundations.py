@@ -1,8 +1,8 @@
 """HW1: linear regression on two features, by gradient descent until the weights settle.
 
-    weights   w = [w0, w1, w2]
-    model     y_hat = w0 + w1*X[:, 0] + w2*X[:, 1]
-    loss      L = mean((y_hat - y)**2)
+weights   w = [w0, w1, w2]
+model     y_hat = w0 + w1*X[:, 0] + w2*X[:, 1]
+loss      L = mean((y_hat - y)**2)
 """
 
 from __future__ import annotations

@@ -48,11 +48,11 @@ def contrast(expected: Any, got: Any) -> dict[str, str]:
 
     evidence = dict(zip(["expected", "got"], texts((expected, got))))
     arrays = all(isinstance(v, np.ndarray) and v.dtype.kind in "biufc" for v in (expected, got))
-    if arrays and expected.shape == got.shape and expected.size > _SHOWN:
+    if arrays and expected.shape == got.shape and got.size:
         index = np.unravel_index(np.argmax(np.abs(1.0 * expected - got)), got.shape)
         right, wrong = texts((expected[index], got[index]))
         where = f"entry {[int(i) for i in index]}"
-        if max(index) >= _SHOWN or got.ndim > 2:  # the worst entry is out of sight
+        if max(index, default=0) >= _SHOWN or got.ndim > 2:  # the worst entry is out of sight
             evidence = {"expected": f"{right} at {where}", "got": f"{wrong} at {where}"}
     return evidence
 

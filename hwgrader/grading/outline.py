@@ -36,6 +36,17 @@ def is_check(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Assert)
 
 
+def live(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """A function's own statements that can run, apart from its checks."""
+    for statement in body:
+        if isinstance(statement, ast.Raise):
+            return
+        if not is_check(statement):
+            yield statement
+        if isinstance(statement, ast.Return):
+            return
+
+
 def words(node: ast.AST) -> set[str]:
     """The names and attributes that a piece of code mentions."""
     found = set()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +13,7 @@ import numpy as np
 from hwgrader.grading.bench import Bench
 from hwgrader.grading.compare import leaves
 from hwgrader.grading.failure import show
-from hwgrader.grading.outline import is_check
+from hwgrader.grading.outline import live
 from hwgrader.grading.result import Fault
 from hwgrader.grading.trial import Trial
 from hwgrader.grading.wording import NOT_IMPLEMENTED
@@ -37,11 +37,11 @@ def is_inert(trials: Sequence[Trial]) -> bool:
     echoes, failed = [], False
     for trial in trials:
         for value, call in trial.results:
-            if value is not None and not isinstance(value, Remote):
+            if value is not None and not _is_object(value):
                 shape, content = _print(value)
                 contents[shape].add(content)
-                inputs[shape].add(call and call.message)
-                given = (*call.args, *call.kwargs.values()) if call else ()
+                inputs[shape].add(call.message)
+                given = (*call.args, *call.kwargs.values())
                 echoes.append(any(_print(arg) == (shape, content) for arg in given))
                 failed |= bool(trial.fault)
                 if len(contents[shape]) > 1 and not all(echoes):
@@ -51,10 +51,15 @@ def is_inert(trials: Sequence[Trial]) -> bool:
     return not echoes or (failed and (all(echoes) or (constant and repeated)))
 
 
+def _is_object(value: Any) -> bool:
+    boxed = isinstance(value, np.ndarray) and value.dtype == object and not value.ndim
+    return isinstance(value.item() if boxed else value, Remote)
+
+
 def _print(value: Any) -> tuple[Any, Any]:
     """A value's shapes, and its content."""
     parts = list(leaves(value))
-    content = (p.tobytes() if isinstance(p, np.ndarray) else show(p) for p in parts)
+    content = ((p + 0).tobytes() if isinstance(p, np.ndarray) else show(p) for p in parts)  # no -0
     return tuple(p.shape if isinstance(p, np.ndarray) else () for p in parts), tuple(content)
 
 
@@ -81,7 +86,7 @@ def _is_attempt(bench: Bench) -> bool:
     name, outline = bench.unit.name, bench.program.outline
     functions = [outline.node(part) for part in (name, *bench.unit.functions)]
     for function in (f for f in functions if isinstance(f, ast.FunctionDef)):
-        for node in (node for statement in _live(function.body) for node in ast.walk(statement)):
+        for node in (node for statement in live(function.body) for node in ast.walk(statement)):
             if isinstance(node, _WORK):
                 return True
             if isinstance(node, ast.Call):
@@ -89,13 +94,3 @@ def _is_attempt(bench: Bench) -> bool:
                 if called.removesuffix("_like") not in _FILLERS:
                     return True
     return False
-
-
-def _live(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    for statement in body:
-        if isinstance(statement, ast.Raise):
-            return
-        if not is_check(statement):
-            yield statement
-        if isinstance(statement, ast.Return):
-            return

@@ -79,7 +79,7 @@ class Trial:
         self.error: BaseException | None = None
         self.habits: dict[str, Fault] = {}  # by the free check that found them
         self.calls: list[Call] = []
-        self.results: list[tuple[Any, Call | None]] = []  # all that came back
+        self.results: list[tuple[Any, Call]] = []  # all that came back, and after which call
         self.comparisons: list[Comparison] = []
         self.changes: set[tuple[str, Any]] = set()  # (method, argument) changed in place
         self._number, self._received = next(numbering), 0
@@ -149,7 +149,7 @@ class Trial:
         value = self._send(None, message, False)[0]
         if operation == "getattr" and isinstance(value, Remote):
             self._methods[id(value)] = args[1]
-        self.results.append((value, None))
+        self.results.append((value, self.calls[-1]))
         return value
 
     def _make(self, call: Call) -> Any:
@@ -172,7 +172,7 @@ class Trial:
         if isinstance(given, _GENERATORS) or allowed is None or (call.method, key) in allowed:
             call.changed |= not isinstance(given, _GENERATORS)
             self.changes.add((call.method, key))
-            self.results += [(now, None)] * call.changed
+            self.results += [(now, call)] * call.changed
             before = copy.copy(given) if isinstance(given, (list, dict)) else copy.deepcopy(given)
             self._undo.callback(wire.overwrite, given, before)  # the next student gets it afresh
             wire.overwrite(given, now)

@@ -105,6 +105,9 @@ def _list_own_folder(folder: Path, assignment: Assignment) -> list[Entry]:
     Only a notebook beside an unfinished file may be further on.
     """
     paths = [folder / file for file in assignment.files]
+    solution = list(assignment.solution.values())
+    if all(path.is_relative_to(folder.resolve()) for path in (*solution, assignment.folder)):
+        return [file_entry(path) for path in solution if path.is_file()]  # and not its reference
     if all(path.is_file() and not path.is_symlink() for path in paths):
         entries = [file_entry(path) for path in paths]
         copies = [c for c in Survey(entries, assignment).copies if c.entry.name == c.file]

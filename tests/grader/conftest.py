@@ -1,62 +1,66 @@
-import subprocess
-import sys
-from pathlib import Path
+import dataclasses
+import textwrap
 
 import pytest
 
-from hwgrader.handout import FUNCTIONS
-from hwgrader.runner import grade_each
+from hwgrader.assignment.folder import Limits, load
+from hwgrader.grading.feedback import describe
+from hwgrader.grading.grader import Grader
 
-ROOT = Path(__file__).parents[2]
+collect_ignore = ["assignments"]  # graded by test_assignments.py
+
+
+def grading_with(assignment):
+    with Grader(assignment) as grader:
+
+        def grade(sources, slips=None):
+            result = grader.grade(sources, slips)
+            assert result.grader_fault is None
+            return result
+
+        yield grade
 
 
 @pytest.fixture(scope="session")
-def grade_all():
-    """Grade submissions in one run of the suite, and return their results."""
-
-    def run(submissions):
-        results = []
-        grade_each(submissions, results.append)
-        assert [result.grader_fault for result in results if result.grader_fault] == []
-        return results
-
-    return run
+def grade():
+    """Grade HW2's files."""
+    yield from grading_with(load())
 
 
 @pytest.fixture(scope="session")
-def charged():
-    """Map each function that lost points to its feedback."""
+def grade_impatiently():
+    yield from grading_with(dataclasses.replace(load(), limits=Limits(0.25, 0.5)))
+
+
+@pytest.fixture(scope="session")
+def grade_hw1():
+    yield from grading_with(load("hw1"))
+
+
+@pytest.fixture(scope="session")
+def told():
+    """Map each function that has a fault to its feedback."""
 
     def run(result):
-        found = {name: result.mistakes(name) for name in FUNCTIONS}
-        return {name: str([*mistakes.items()]) for name, mistakes in found.items() if mistakes}
+        return {f.name: "\n".join(map(describe, f.faults)) for f in result.functions if f.faults}
 
     return run
 
 
 @pytest.fixture
-def hwgrader(monkeypatch):
-    """Run the command, as a user would."""
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+def assignment_of(tmp_path_factory):
+    """Write an assignment from its solution, `work.py`, and its tests."""
 
-    def run(*args, cwd=ROOT):
-        command = [sys.executable, "-m", "hwgrader", *map(str, args)]
-        done = subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8", timeout=120)
-        assert "Traceback" not in done.stderr
-        return done
-
-    return run
-
-
-@pytest.fixture
-def folder_of(tmp_path):
-    """Write files, given by relative path, into a new folder."""
-
-    def write(files, name="files"):
-        (tmp_path / name).mkdir()
-        for path, content in files.items():
-            (tmp_path / name / path).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name / path).write_bytes(content)
-        return tmp_path / name
+    def write(solution, tests, settings="", **more):
+        folder = tmp_path_factory.mktemp("assignment")
+        imports = "import numpy as np, pytest\nfrom hwgrader import *\n"
+        files = {
+            "assignment.toml": f'title = "T"\nfiles = ["work.py"]\n{settings}',
+            "work.py": "import numpy as np\n" + textwrap.dedent(solution),
+            "test_work.py": imports + textwrap.dedent(tests),
+        }
+        for name, text in (files | {f"{stem}.py": text for stem, text in more.items()}).items():
+            (folder / name).write_text(text)
+        return load(folder)
 
     return write

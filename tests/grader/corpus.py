@@ -87,7 +87,7 @@ _WRONG = [
     (PREDICTORS, "b, w1, w2, w3 =", "b, w2, w1, w3 =", "swapped"),
     (PREDICTORS, "b, w1, w2, w3 =", "w1, w2, w3, b =", "first weight"),
     (PREDICTORS, "w3 * x1_N * x2_N", "w3 * (x1_N + x2_N)", "adds x1 and x2"),
-    (PREDICTORS, "w1 * x1_N", "w1 * x1_N**2", "formula"),
+    (PREDICTORS, "w1 * x1_N", "w1 * x1_N**2", "should be `w1 * x1_N`"),
     (PREDICTORS, SCORE, LOOPED, "loops over the samples"),
     (PREDICTORS, SCORE, VECTORIZED, "loops over the samples"),
     (PREDICTORS, SCORE, f"({SCORE})[:, None]", "shape (3, 1)"),
@@ -97,7 +97,7 @@ _WRONG = [
     (PREDICTORS, "len(w_D) != 4", "len(w_D) < 4", "argument checks"),
     (PREDICTORS, "b, w1, w2, w3 = w_D", "b, w1, w2, w3 = w_D; w_D *= 0", "changes its input w_D"),
     (PREDICT, SCORE, f"list({SCORE})", "a list"),
-    (PREDICT, SCORE, "b + w1 * x1_N + w2 * x2_N + w3 * x1_N @ x2_N", "formula"),
+    (PREDICT, SCORE, "b + w1 * x1_N + w2 * x2_N + w3 * x1_N @ x2_N", "`w3 * x1_N * x2_N`"),
     (PROBA, "sigmoid(", "(", "sigmoid is missing"),
     (PROBA, "return sigmoid", "return 1 - sigmoid", "class 0"),
     (PROBA, f"sigmoid({SCORE})", f"1.0 * (sigmoid({SCORE}) >= 0.5)", "labels"),
@@ -110,18 +110,18 @@ _WRONG = [
     (GENS, X1, "x1_N = np.linspace(0, 2, n)", "x1 is the same for every seed"),
     (MSE, "r**2", "abs(r)", "absolute"),
     (MSE, "np.mean(r**2)", "np.mean(r) ** 2", "squares the mean"),
-    (MSE, "np.mean(r**2)", "np.sum(r**2) / 3", "formula"),
-    (MSE, "np.mean(r**2)", "round(np.mean(r**2), 4)", "formula"),
+    (MSE, "np.mean(r**2)", "np.sum(r**2) / 3", "/ len(y_N)`"),
+    (MSE, "np.mean(r**2)", "round(np.mean(r**2), 4)", "rounded to 4 decimals"),
     (MSE, "np.mean(r**2)", "r**2", "shape"),
     (MSE, "r = yhat_N - y_N", "r = yhat_N; r -= y_N", "changes its input yhat_N"),
     (MSE, "np.mean", "np.meen", "raises AttributeError"),
     (SIGMOID, "-z_N", "z_N", "opposite sign"),
     (SIGMOID, LOGISTIC_FORMULA, "1 / 1 + np.exp(-z_N)", "brackets"),
     (SIGMOID, LOGISTIC_FORMULA, "np.exp(z_N) / (1 + np.exp(z_N))", "NaN"),
-    (SIGMOID, "np.exp", "__import__('math').exp", "raises TypeError"),
+    (SIGMOID, "np.exp", "__import__('math').exp", "a function of one number"),
     (SIGMOID, "-z_N", "-z_N.astype(float)", "raises AttributeError"),
     (SIGMOID, "-z_N", "-np.atleast_1d(z_N)", "scalar"),
-    (SIGMOID, "-z_N", "-np.clip(z_N, -10, 10)", "formula"),
+    (SIGMOID, "-z_N", "-np.clip(z_N, -10, 10)", "should be `z_N`"),
     (BCE, "-np.mean", "np.mean", "minus sign"),
     (BCE, "np.mean", "np.sum", "sums"),
     (BCE, "np.log(", "np.log2(", "log2"),
@@ -142,8 +142,13 @@ _WRONG = [
     (GRADS, "d2, d3]", "d2]", "shape"),
     (GRADS, "r * x1_N * x2_N", "r * x1_N", "lacks x2"),
     (GRADS, "r * x1_N * x2_N", "r * x2_N * x2_N", "squares x2"),
-    (GRADS, "np.mean(r)", "np.sum(r)", "formula"),
-    (GRADS, "np.array([db, d1, d2, d3])", "np.clip([db, d1, d2, d3], -0.5, 0.5)", "formula"),
+    (GRADS, "np.mean(r)", "np.sum(r)", "entry [0] of the result is wrong"),
+    (
+        GRADS,
+        "np.array([db, d1, d2, d3])",
+        "np.clip([db, d1, d2, d3], -0.5, 0.5)",
+        "the result is wrong",
+    ),
     (GRADS, " or len(x1_N) != len(y_N)", "", "argument checks"),
     (GRADS + FITS, "!= len(y_N)", "> len(y_N)", "argument checks"),
     (GRADS + FITS, "!= len(x2_N)", "> len(x2_N)", "argument checks"),
@@ -151,15 +156,15 @@ _WRONG = [
     (GRAD2, "return np", "return 2 * np", "belongs to the MSE"),
     (GRAD2, "db =", "r = r * (r + y_N) * (1 - r - y_N); db =", "cancelled"),
     (GRAD2, "db =", "r = (r + y_N >= 0.5) - y_N; db =", "predicted labels"),
-    (FITS, STEP, "w = w + lr * grad", "update has the opposite sign"),
+    (FITS, STEP, "w = w + lr * grad", "should be `w - lr * grad`"),
     (FITS, STEP, "w = w - grad", "not multiplied by lr"),
     (FITS, STEP, "w = w - lr * grad / len(y_N)", "divided by N"),
-    (FITS, STEP, "w = -lr * grad", "num_epochs steps"),
+    (FITS, STEP, "w = -lr * grad", "replaces the weights"),
     (FITS, STEP, "w - lr * grad", "never move"),
     (FITS, STEP, f"{STEP}; lr *= 0.999", "num_epochs steps"),
     (FITS, STEP, "w = w - lr * grad / max(1, np.linalg.norm(grad))", "num_epochs steps"),
     (FITS, STEP, "w = w - lr * (grad + 0.01 * w)", "num_epochs steps"),
-    (FITS, STEP, f"{STEP}{INNER}if abs(lr * grad).max() < 1e-8: break", "first update"),
+    (FITS, STEP, f"{STEP}{INNER}if abs(lr * grad).max() < 1e-8: break", "remove this line"),
     (FITS, STEP, f"{STEP}{INNER}if abs(grad).max() < 1e-12: break", "all num_epochs"),
     (FITS, STEP, f"{STEP}{INNER}if losses[-1] < 1e-9: break", "all num_epochs"),
     (FITS, STEP, f"{STEP}{INNER}if losses[-1] > losses[0]: lr /= 2", "num_epochs steps"),
@@ -168,7 +173,7 @@ _WRONG = [
     (FITS, "np.zeros(4)", "np.random.default_rng(0).normal(0, 0.01, 4)", "from zero"),
     (FITS, "range(num_epochs)", "range(num_epochs + 1)", "one update too many"),
     (FITS, "range(num_epochs)", "range(1, num_epochs)", "one update short"),
-    (FITS, "range(num_epochs)", "range(min(num_epochs, 100))", "num_epochs steps"),
+    (FITS, "range(num_epochs)", "range(min(num_epochs, 100))", "min(num_epochs, 100)"),
     (FITS, "(x1_N, x2_N, y_N, w)", "(x1_N[:256], x2_N[:256], y_N[:256], w)", "num_epochs steps"),
     (FITS, "np.array(losses)", "losses", "a list"),
     (FITS, "np.array(losses)", "losses[-1]", "shape"),
@@ -189,6 +194,15 @@ WRONG = [
     for names, old, new, words in _WRONG
     for name in ([names] if isinstance(names, str) else names)
 ]
+# The points of the tests that each of them fails, before any is given back, as in version 0.1.0.
+_LOST = """
+2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 2 1 4 3 4 3 2 1 2 1 2 1 2 1 2 3 2 3 2 3 2 3 1 1
+1 1 1 1 9 8 2 4 3 3 3 2 3 1 1 3 3 5 3 5 3 5 3 3 3 5 3 1 1 1 1 1 1 1 1 8 6 1 1 1 1 1 1 1 3 3 3 3
+5 5 5 5 7 7 2 2 5 5 5 5 6 1 7 3 3 1 5 1 1 3 6 4 4 6 4 2 2 2 2 2 2 1 10 8 10 8 6 5 10 8 4 3 11 9
+4 3 4 3 6 5 10 8 1 1 1 1 1 1 1 1 1 1 10 8 8 8 11 10 11 10 11 10 11 10 11 12 11 7 11 9 10 9 1 1 1
+1 1 1 10 6 11 10 11 10 11 10 12 11 12 11 1 1 10 9 1 1 6 5 12 11 6 5 1 1 1 1 11 4 3 3 3 4 1
+"""
+LOST = [int(points) for points in _LOST.split()]
 
 _MATRIX = "np.column_stack([np.ones(len(x1_N)), x1_N, x2_N, x1_N * x2_N])"
 _STABLE = "np.where(z_N >= 0, 1 / (1 + np.exp(-z_N)), np.exp(z_N) / (1 + np.exp(z_N)))"

@@ -73,7 +73,7 @@ class Search:
     def _screened(self, edits: list[Edit], call: Call) -> Iterator[Edit]:
         """Repeat the failing call under each edit, which is much quicker than its test.
 
-        Edits that give the solution's result come first. Where the test may accept another
+        Edits that give the solution's result come first, as do the very likeliest. Where the test may accept another
         result, as from another random generator, those that spoil nothing right follow.
         """
         with Variables(self._bench.solution.assignment.files) as model:
@@ -99,7 +99,7 @@ class Search:
             for index, edit in enumerate(some):
                 if index not in results or (key := _key(result := results[index])) in seen:
                     continue
-                if alike(result, right, _LOOSELY):
+                if alike(result, right, _LOOSELY) or (edit.cost < 1 and not call.expected):
                     yield edit
                     continue
                 seen.add(key)

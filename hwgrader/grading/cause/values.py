@@ -17,6 +17,7 @@ class Relation(NamedTuple):
     whole: bool = True  # it accounts for every wrong number
 
 
+@np.errstate(all="ignore")
 def relate(comparisons: Sequence[Comparison]) -> Relation | None:
     """Find one relation that turns every right value into the student's wrong one."""
     wrong = [c for c in comparisons if not c.passed]

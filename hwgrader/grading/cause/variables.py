@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hwgrader.grading.compare import Array, close
-from hwgrader.grading.outline import is_check
+from hwgrader.grading.outline import live
 
 
 def sound(variables: Mapping[Any, Any], model: Iterable[Mapping[str, Any]], args: Any) -> set[str]:
@@ -30,9 +30,9 @@ def sound(variables: Mapping[Any, Any], model: Iterable[Mapping[str, Any]], args
 def only_suspect(function: ast.FunctionDef, sound: set[str]) -> int:
     """The line of the one statement that computes something not known to be right, or 0."""
     suspects = []
-    for statement in function.body:
+    for statement in live(function.body):
         target = statement.targets[0] if isinstance(statement, ast.Assign) else None
-        cleared = is_check(statement) or (isinstance(target, ast.Name) and target.id in sound)
+        cleared = isinstance(target, ast.Name) and target.id in sound
         parts = ast.walk(statement)
         if not cleared and any(isinstance(part, (ast.BinOp, ast.AugAssign)) for part in parts):
             suspects.append(statement)

@@ -156,6 +156,8 @@ class Code:
                 if not is_check(statement):
                     for field in ("body", "orelse"):
                         yield from self._statements(getattr(statement, field, []))
+            if isinstance(statement, (ast.Return, ast.Raise)):
+                return  # what follows never runs
 
     def expressions(self, statement: ast.stmt) -> Iterator[Any]:
         """A statement's own expressions: not those of its body, its annotations or its prints."""
@@ -228,7 +230,12 @@ class Code:
 
     def context(self, node: Any) -> Any:
         """A short node is quoted with what surrounds it."""
-        while len(self.of(node)) < 12 and hasattr(parent := self.parent.get(node), "lineno"):
+        short = (ast.Name, ast.Constant, ast.UnaryOp, ast.Subscript, ast.Attribute, ast.Call)
+        while (
+            isinstance(node, short)
+            and len(self.of(node)) < 12
+            and hasattr(parent := self.parent.get(node), "lineno")
+        ):
             if (
                 hasattr(parent, "body")
                 or isinstance(parent, ast.Attribute)

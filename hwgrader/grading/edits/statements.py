@@ -21,7 +21,7 @@ def edits(code: Code, node: Any) -> Iterator[Edit]:
     if only_prints(node):
         advice = "this progress message fails: mend it, or remove it"
         yield Edit(code, 0.5, [(*code.span(node), "pass")], node, advice, harmless=True)
-    elif not isinstance(node, (ast.For, ast.While)):
+    elif not isinstance(node, (ast.For, ast.While)) and not _is_exit(code, node):
         alone = code.text[slice(*code.whole_lines(node))].partition("#")[0].strip() == code.of(node)
         advice = (
             f"remove this line{ending}" if alone or ending else f"remove `{code.of(node)[:80]}`"
@@ -57,6 +57,11 @@ def edits(code: Code, node: Any) -> Iterator[Edit]:
             yield code.put(2.2, node, f"return {name}, {code.of(node.value)}")
     if not code.text[code.whole_lines(node)[0] : start].strip():  # it has its lines to itself
         yield from _moves(code, node)
+
+
+def _is_exit(code: Code, node: Any) -> bool:
+    """Code that stands below the function's own `return` is no part of the answer."""
+    return isinstance(node, (ast.Return, ast.Raise)) and code.parent[node] is code.node
 
 
 def _moves(code: Code, node: Any) -> Iterator[Edit]:

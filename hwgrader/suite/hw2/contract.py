@@ -47,15 +47,19 @@ def content(result):
     return result.tobytes() if isinstance(result, np.ndarray) else repr(result)
 
 
+def twice(submitted, *args):
+    first, again = submitted(*args), submitted(*args)
+    if content(first) != content(again):
+        fail("equal inputs give different results", first, again)
+
+
 def answers(submitted):
     """Call it on two inputs, so that a constant shows, and on one again, so that chance does."""
-    args = arguments(submitted.name)
     submitted(*arguments(submitted.name, 1))
-    first = submitted(*args)
-    if not submitted.name.startswith(("generate", "fit")):
-        again = submitted(*args)
-        if content(first) != content(again):
-            fail("equal inputs give different results", first, again)
+    if submitted.name.startswith(("generate", "fit")):  # chance has its own tests there
+        submitted(*arguments(submitted.name))
+    else:
+        twice(submitted, *arguments(submitted.name))
 
 
 @functools.cache
@@ -130,5 +134,6 @@ def form(submitted):
 
 
 def few_then_many(submitted):
-    for n in (5, 205):
-        submitted(np.arange(n) / n, np.arange(n) / -n, np.array(SAMPLES["w_D"][0]))
+    w = np.array(SAMPLES["w_D"][0])
+    twice(submitted, np.arange(5) / 5, np.arange(5) / -5, w)
+    submitted(np.arange(205) / 205, np.arange(205) / -205, w)

@@ -1,0 +1,200 @@
+"""The feedback names the cause and the line, and one slip costs in proportion."""
+
+import ast
+import dataclasses
+import inspect
+import random
+import statistics
+import textwrap
+
+import numpy as np
+import pytest
+
+from hwgrader.assignment.folder import load
+from hwgrader.grading.cause.values import relate
+from hwgrader.grading.compare import Comparison, close
+from hwgrader.grading.edits.ranking import ranked_edits
+from hwgrader.grading.failure import contrast
+from hwgrader.grading.grader import Grader
+from hwgrader.grading.outline import Outline
+from hwgrader.grading.source import Source
+from tests.grader.corpus import (
+    BCE,
+    BCE_TERMS,
+    FIT1,
+    FIT2,
+    GRAD1,
+    INNER,
+    LINEAR,
+    MSE,
+    PLAIN,
+    PREDICT,
+    SIGMOID,
+    STEP,
+    edited,
+)
+
+GRADIENT = "2 * np.array([db, d1, d2, d3])"
+
+
+@pytest.mark.parametrize(
+    ("function", "old", "new", "lost", "words"),
+    [
+        (GRAD1, GRADIENT, "-np.array([db, d1, d2, d3])", 6, "-0.5 times the right one"),
+        (GRAD1, "return 2 *", "return (2 / len(r)) *", 6, "divides by N twice"),
+        (GRAD1, GRADIENT, f"{GRADIENT} + 0.1 * w_D", 6, f"should be `{GRADIENT}`"),
+        (GRAD1, "- y_N", "- y", 6, "- y_N`"),
+        (
+            GRAD1,
+            f"return {GRADIENT}",
+            f"g = np.array([0, 0, 0, 0]); g[:] = {GRADIENT}; return g",
+            6,
+            "array of integers",
+        ),
+        (BCE, f"-np.mean({BCE_TERMS})", f"np.mean(-{BCE_TERMS})", 4, "has the wrong sign"),
+        (BCE, "1e-12", "1e12", 4, "`eps = 1e12` should be `eps = 1e-12`"),
+        (BCE, "1e-12", "1e-4", 2, "`eps = 1e-4` should be `eps = 1e-12`"),
+        (MSE, "r**2", "r ^ 2", 3.5, "`np.mean(r ^ 2)` should be `np.mean(r ** 2)`"),
+        (MSE, "np.mean(r**2)", "round(np.mean(r**2), 4)", 2, "rounded to 4 decimals"),
+        (
+            SIGMOID,
+            "return 1 / (1 + np.exp",
+            "import math; return 1 / (1 + math.exp",
+            2.5,
+            "`np.exp(-z_N)`",
+        ),
+        (FIT1, "np.zeros(4)", "np.zeros(4, np.float32)", 0, ""),
+        (FIT1, STEP, "w = (w - lr * grad).astype(np.float32)", 2, "float32"),
+        (FIT1, "np.zeros(4)", "np.random.randn(4)", 6.5, "should be `np.zeros(4)`"),
+        (FIT2, "(y_N, out)", "(out, y_N)", 3, "should be `compute_bce_loss(y_N, out)`"),
+        (
+            FIT2,
+            STEP,
+            f"{STEP}{INNER}if _ % (num_epochs // 10) == 0: print(w)",
+            2,
+            "progress message",
+        ),
+        (
+            FIT2,
+            STEP,
+            f"{STEP}{INNER}if _ and losses[-2] - losses[-1] < 1e-8: break",
+            6,
+            "remove this line",
+        ),
+    ],
+)
+def test_a_slip_is_named_and_costs_in_proportion(function, old, new, lost, words, grade, told):
+    result = grade(edited((function, old, new)))
+    feedback = "".join(told(result).values())
+    assert words in feedback and "stub" not in feedback
+    assert 100 - result.score <= lost and result.perfect == (lost == 0)
+
+
+def test_an_update_in_place_on_integers(grade, told):
+    edits = [(FIT1, "np.zeros(4)", "np.array([0, 0, 0, 0])"), (FIT1, STEP, "w -= lr * grad")]
+    assert "array of integers" in told(grade(edited(*edits)))[FIT1]
+
+
+def test_the_feedback_points_at_the_students_own_line(grade):
+    files = edited((PREDICT, "x1_N * x2_N", "(x1_N + x2_N)"))
+    (fault,) = grade(files)[PREDICT].faults
+    assert files[LINEAR].decode().split("\n")[fault.line - 1].strip() == fault.code
+    assert (fault.file, fault.fix) == (LINEAR, "`x1_N + x2_N` should be `x1_N * x2_N`")
+
+
+def test_an_exception_quotes_its_line(grade):
+    (fault,) = grade(edited((MSE, "r = yhat_N - y_N", "r = {}['key'] + [][0]")))[MSE].faults
+    assert (fault.code, fault.fix) == ("r = {}['key'] + [][0]", "")
+    assert fault.evidence["raised"] == "KeyError: 'key'"
+
+
+def test_an_edit_does_not_make_up_for_the_fault_on_another_line(grade):
+    (fault,) = grade(edited((GRAD1, "return 2 *", "return -2 *")))[GRAD1].faults
+    assert fault.code.startswith("return -2")
+
+
+def test_nonsense_earns_no_credit_and_gets_no_edit(grade):
+    mark = grade(edited((GRAD1, GRADIENT, "np.sin(w_D) * np.cos(db + d1) + d2 * d3")))[GRAD1]
+    assert (mark.score, mark.credit, [fault.fix for fault in mark.faults]) == (2, 0, [""])
+
+
+SPELLINGS = [
+    "return np.array([{k} * np.mean(r * x) for x in (1, x1_N, x2_N, x1_N * x2_N)])",
+    "return {k} / len(r) * np.c_[x1_N**0, x1_N, x2_N, x1_N * x2_N].T @ r",
+    "return np.array([{k} * db, {k} * d1, {k} * d2, {k} * d3])",
+    "g = np.zeros(4)\n    for i in range(len(r)):\n"
+    "        g += {k} * r[i] * np.array([1, x1_N[i], x2_N[i], x1_N[i] * x2_N[i]])\n"
+    "    return g / len(r)",
+]
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_one_slip_costs_the_same_however_the_solution_is_spelt(spelling, grade):
+    spelt = [edited((GRAD1, f"return {GRADIENT}", spelling.format(k=k))) for k in (2, 1, -2, 3)]
+    assert [grade(files).score for files in spelt] == [100, 94, 94, 94]
+
+
+def test_the_share_is_a_setting():
+    with Grader(dataclasses.replace(load(), near_miss_share=0.25)) as grader:
+        assert grader.grade(edited((GRAD1, "return 2 *", "return"))).score == 97
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda w: -0.5 * w, "is -0.5 times the right one"),
+        (lambda w: -w, "opposite sign"),
+        (lambda w: w + 0.25, "too large by 0.25"),
+        (lambda w: w[[0, 2, 1, 3]], "entries [1] and [2] of it are swapped"),
+        (lambda w: w * [1, 1, 1, 2], "entry [3] of it is 2 times"),
+        (lambda w: w.round(3), "rounded to 3 decimals"),
+        (lambda w: w.astype(np.float32), "float32"),
+        (lambda w: w.astype(int), "whole numbers"),
+        (lambda w: np.sin(w), None),
+        (lambda w: 0 * w, None),
+    ],
+)
+def test_a_relation_of_values_is_recognised(spoil, words, seed):
+    wants = np.random.default_rng(seed).normal(0, 20, (2, 4))
+    relation = relate([Comparison(spoil(want), want, 1e-9, False, 7, "it") for want in wants])
+    assert words in relation.sentence if words else relation is None
+
+
+def test_a_factor_of_n_a_transpose_and_a_single_number():
+    summed = [
+        Comparison(np.array(n * w), np.array(w), 1e-9, False, n, "it")
+        for n, w in [(3, 0.7), (40, 0.2)]
+    ]
+    assert relate(summed).sentence == "it is N times the right one, for N samples"
+    assert relate(summed[:1]) is None
+    matrix = np.arange(6.0).reshape(2, 3)
+    assert (
+        relate([Comparison(matrix.T, matrix, 1e-9, False, 2, "it")]).sentence == "it is transposed"
+    )
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_expected_and_got_never_print_alike(seed):
+    rng = np.random.default_rng(seed)
+    want = rng.normal(size=rng.integers(1, 12, rng.integers(0, 4)))
+    got = np.array(want)
+    got.flat[rng.integers(got.size)] *= 1 + 10.0 ** -rng.integers(1, 15)
+    assert not close(got, np.asarray(want), 0, per_entry=True)
+    evidence = contrast(np.asarray(want), got)
+    assert evidence["expected"] != evidence["got"]
+
+
+@pytest.mark.parametrize("module", [random, statistics, textwrap, PLAIN[LINEAR]], ids=range(4))
+@pytest.mark.filterwarnings("ignore::SyntaxWarning")
+def test_any_function_can_be_edited_and_nearly_every_edit_compiles(module):
+    text = module if isinstance(module, str) else inspect.getsource(module)
+    outline = Outline({"f.py": Source("f.py", text.encode())})
+    names = [n for n, node in outline.nodes("f.py").items() if isinstance(node, ast.FunctionDef)]
+    rng, compiled = random.Random(0), []
+    for name in rng.sample(names, 5):
+        edits = ranked_edits(outline, ("f.py", name), [("f.py", n) for n in names], outline)
+        for edit in rng.sample(edits, min(40, len(edits))):
+            assert edit.fix and edit.line >= outline.node(edit.code.name).lineno
+            compiled.append(Source("f.py", edit.patch[1].encode()).text == edit.patch[1])
+    assert statistics.fmean(compiled) > 0.9
