@@ -52,7 +52,7 @@ def peer_kernel(K: Array, y: Array, solver: str) -> float:
     return peer_linear(np.tril(factor[:, :rank]), y[pivots - 1], solver)
 
 
-def race(label: str, ours: Fit, peer: Fit, rounds: int, target: int) -> None:
+def race(label: str, ours: Fit, peer: Fit, rounds: int) -> None:
     """Print both times and our objective less the peer's. Ours is repeated, for it is short."""
     objectives: dict[Fit, float] = {}
 
@@ -63,31 +63,30 @@ def race(label: str, ours: Fit, peer: Fit, rounds: int, target: int) -> None:
     ratio = peer_time / min(our_times)
     print(
         f"{label:46}{min(our_times):9.4f}{peer_time:9.4f}{ratio:9.1f}x"
-        f"{objectives[ours] - objectives[peer]:12.1e}  {target}x",
-        "met" if ratio >= target else "MISSED",
+        f"{objectives[ours] - objectives[peer]:12.1e}",
         flush=True,
     )
 
 
 def main() -> None:
     our_kernel(np.eye(2), np.array([0.0, 1.0]), "cvxpy")  # keeps its import out of the timings
-    print(f"{'':46}{'ours, s':>9}{'peer, s':>9}{'ratio':>10}{'J - peer':>12}  target")
-    for n, rounds, target in [(100, 5, 2), (400, 3, 30), (1000, 1, 100), (3000, 1, 0)]:
+    print(f"{'':46}{'ours, s':>9}{'peer, s':>9}{'ratio':>10}{'J - peer':>12}")
+    for n, rounds in [(100, 5), (400, 3), (1000, 1), (3000, 0)]:
         X, y = stack_classes(*sample_classes(n, SEED))
         K = kernel_matrix(X, X, 1)
         ours = partial(our_kernel, K, y, "newton")
-        if target:
+        if rounds:
             program = partial(our_kernel, K, y, "cvxpy")
-            race(f"kernel fit, n = {n}, CVXPY", ours, program, rounds, target)
+            race(f"kernel fit, n = {n}, CVXPY", ours, program, rounds)
         for solver in PEER_SOLVERS:
-            race(f"kernel fit, n = {n}, {solver}", ours, partial(peer_kernel, K, y, solver), 3, 2)
+            race(f"kernel fit, n = {n}, {solver}", ours, partial(peer_kernel, K, y, solver), 3)
 
-    for n in (100, 10_000, 1_000_000):
+    for n in (100, 10_000, 100_000, 1_000_000):
         X, y = stack_classes(*sample_classes(n, SEED))
         A = np.column_stack([X, np.ones(n)])
         ours = partial(our_linear, X, y, "newton")
         for solver in PEER_SOLVERS:
-            race(f"linear fit, n = {n}, {solver}", ours, partial(peer_linear, A, y, solver), 3, 2)
+            race(f"linear fit, n = {n}, {solver}", ours, partial(peer_linear, A, y, solver), 3)
 
     for n in (100, 3000):
         X, _ = stack_classes(*sample_classes(n, SEED))

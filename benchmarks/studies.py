@@ -31,6 +31,9 @@ PUBLIC = [
     ),
     ("classification", "penguins/penguins.csv", "--target", "sex"),
     ("classification", "banknote/data_banknote_authentication.txt", "--target", "5"),
+    ("regression", "everyday/AmesHousing.csv", "--target", "SalePrice"),
+    ("classification", "everyday/mushrooms.csv", "--target", "type"),
+    ("classification", "everyday/telco.csv", "--target", "Churn"),
 ]
 
 
@@ -60,7 +63,7 @@ def main() -> None:
         for study in ("regression", "classification"):
             report("built in", out, study)
         for study, name, *args in PUBLIC if public.is_dir() else []:
-            report(name.split("/")[0], out, study, public / name, *args)
+            report(Path(name).stem[:18], out, study, public / name, *args)
         for rows in map(int, sys.argv[1:] or ["100000"]):
             write_table(table, rows)
             for study, target, other in [

@@ -20,7 +20,7 @@ from benchmarks.timing import best_times
 from coursework.regression_models import least_squares, linear_gd, logistic_gd
 
 FEATURES, RATE = 10, 0.1
-SIZES = (1_000, 20_000, 100_000, 1_000_000)
+SIZES = (1_000, 20_000, 50_000, 100_000, 1_000_000)
 
 
 def linear_terms(xp: Any, z: Any, y: Any) -> tuple[Any, Any]:

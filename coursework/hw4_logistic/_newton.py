@@ -13,12 +13,15 @@ out keeps the Newton system regular where A is singular, and picks one x among t
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import numpy as np
 
 from .._checks import Array
 from ..regression_models.objectives import sigmoid
 
 MAX_STEPS = 200
+SAMPLE_ABOVE = 4000  # rows
 SCORE_TOLERANCE = 1e-7  # on the last step's change in the scores, relative to the largest
 RESIDUAL_TOLERANCE = 1e-8  # on the kernel fit's max |p - y + ridge*x|
 STEP_ACCURACY = 1e-2  # the share of the residual that conjugate gradients may leave
@@ -29,7 +32,7 @@ class ConvergenceError(ValueError):
 
 
 def minimise(A: Array, y: Array, lam: float, *, kernel: bool) -> Array:
-    """Return the minimiser x, starting from zero, or raise ConvergenceError."""
+    """Return the minimiser x, or raise ConvergenceError."""
     ridge = 2 * lam * len(y)
 
     def objective(x: Array, z: Array) -> float:
@@ -38,6 +41,11 @@ def minimise(A: Array, y: Array, lam: float, *, kernel: bool) -> Array:
         return losses.sum() + ridge / 2 * (x @ (z if kernel else x))
 
     x: Array = np.zeros(A.shape[1])
+    if not kernel and lam > 0 and len(y) > SAMPLE_ABOVE:
+        # A fit to every 31st row costs little, and saves most of the steps over all of them.
+        with suppress(ConvergenceError):
+            guess = minimise(A[::31], y[::31], lam, kernel=False)
+            x = guess if objective(guess, A @ guess) < len(y) * np.log(2) else x
     settled = False
     with np.errstate(all="ignore"):  # overflow ends the loop, and is reported below
         for _ in range(MAX_STEPS):

@@ -7,8 +7,6 @@ J         mean(log(1 + exp(z)) - y*z) + lam * alpha @ K @ alpha
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -23,9 +21,14 @@ BLOCK = 2**16  # how many differences to hold at once, so that they stay in the 
 def kernel_matrix(X: ArrayLike, Z: ArrayLike, h: float = 1.0) -> Array:
     """Return the matrix of exp(-|x - z|**2 / h): a row for each x in X, a column for each z."""
     X, Z = _points(X, "X", Z, "Z")
-    K = np.empty((len(X), len(Z)))
-    for rows, block in _kernel_blocks(X, Z, h):
-        K[rows] = block
+    h, K, Z_columns = _checks.positive(h, "h"), np.empty((len(X), len(Z))), Z.T.copy()
+    with np.errstate(over="ignore", under="ignore"):  # either way, the entry is 0
+        for rows in _row_blocks(len(X), BLOCK // Z.size):
+            # Subtract first: |x|**2 - 2*x@z + |z|**2 cancels for points far from the origin.
+            differences = X[rows, :, None] - Z_columns
+            block = np.einsum("mdn,mdn->mn", differences, differences, out=K[rows])
+            block /= -h
+            np.exp(block, out=block)
     return K
 
 
@@ -59,7 +62,8 @@ def kernel_scores(X_new: ArrayLike, X: ArrayLike, alpha: ArrayLike, h: float = 1
     alpha = _checks.array(alpha, "alpha", 1)
     if len(alpha) != len(X):
         raise ValueError(f"X has {len(X)} rows, but alpha has {len(alpha)} values")
-    return np.concatenate([block @ alpha for _, block in _kernel_blocks(X_new, X, h)])
+    blocks = _row_blocks(len(X_new), 16 * BLOCK // len(X))  # all of the matrix may not fit
+    return np.concatenate([kernel_matrix(X_new[rows], X, h) @ alpha for rows in blocks])
 
 
 def predict_kernel_proba(X_new: ArrayLike, X: ArrayLike, alpha: ArrayLike, h: float = 1.0) -> Array:
@@ -67,20 +71,8 @@ def predict_kernel_proba(X_new: ArrayLike, X: ArrayLike, alpha: ArrayLike, h: fl
     return sigmoid(kernel_scores(X_new, X, alpha, h))
 
 
-def _kernel_blocks(X: Array, Z: Array, h: float) -> Iterator[tuple[slice, Array]]:
-    """Yield the kernel matrix a few rows at a time, each block with its place."""
-    h = _checks.positive(h, "h")
-    Z_columns = np.ascontiguousarray(Z.T)
-    height = max(1, BLOCK // Z.size)
-    for top in range(0, len(X), height):
-        rows = slice(top, top + height)
-        with np.errstate(over="ignore", under="ignore"):  # either way, the entry is 0
-            # Subtract first: |x|**2 - 2*x@z + |z|**2 cancels for points far from the origin.
-            differences = X[rows, :, None] - Z_columns
-            block = np.einsum("mdn,mdn->mn", differences, differences)
-            block /= -h
-            np.exp(block, out=block)
-        yield rows, block
+def _row_blocks(rows: int, height: int) -> list[slice]:
+    return [slice(top, top + max(1, height)) for top in range(0, rows, max(1, height))]
 
 
 def _points(X: ArrayLike, X_name: str, Z: ArrayLike, Z_name: str) -> tuple[Array, Array]:

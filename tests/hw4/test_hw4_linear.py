@@ -136,3 +136,14 @@ def test_descent_on_separable_classes_gains_in_every_decade(centre):
         assert np.diff(abs(path[:, -1])).min() > 2
     else:
         assert abs(path[:, -1]).max() < 1e-12
+
+
+@pytest.mark.parametrize("lam", [1e-12, 1e-4])
+@pytest.mark.parametrize("sampled", ["typical", "one class", "reversed", "separable"])
+def test_many_rows_reach_the_minimum_whatever_the_first_sample_holds(sampled, lam):
+    X, y = random_problem(0, n=5000)
+    labels = {"typical": y, "one class": 0 * y, "reversed": 1 - y, "separable": X[:, 0] > 1}
+    y[::31] = labels[sampled][::31]
+    theta = fit_logistic(X, y, lam)
+    error = predict_proba(X, theta) - y
+    assert abs(np.append(error @ X, error.sum()) / len(y) + 2 * lam * theta).max() < 1e-12
