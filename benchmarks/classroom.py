@@ -5,6 +5,7 @@ Arguments set the sizes of the classes (default 300 and 3000). Linux and macOS o
 
 from __future__ import annotations
 
+import itertools
 import os
 import subprocess
 import sys
@@ -13,8 +14,8 @@ import time
 import zipfile
 from pathlib import Path
 
-from hwgrader.assignment.folder import load
-from hwgrader.classroom.example import DUE
+from hwgrader.assignment.folder import load, read_all
+from hwgrader.classroom.example import DUE, example_roster
 
 
 def hwgrader(*args: object) -> str:
@@ -28,13 +29,21 @@ def hwgrader(*args: object) -> str:
     return f"{time.perf_counter() - start:6.2f} s {megabytes:4} MB"
 
 
+def write_download(path: Path, numbers: range) -> None:
+    """Right answers, each with a comment of its own: finding causes is the engine's cost."""
+    solution = read_all(load().solution)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for number, (name, source) in itertools.product(numbers, solution.items()):
+            stem = f"HW2_student{number:03}_attempt_2027-02-03-21-15-00"
+            archive.writestr(f"{stem}_{name}", source + f"# {number}\n".encode())
+
+
 def measure(folder: Path, size: int) -> None:
-    hwgrader("example", folder / "class.zip", "--students", size)
-    with zipfile.ZipFile(folder / "late.zip", "w") as late:
-        for name, source in load().sources.items():
-            late.writestr(f"HW2_student{size + 1:03}_attempt_2027-02-06-10-00-00_{name}", source)
+    write_download(folder / "class.zip", range(1, size + 1))
+    write_download(folder / "late.zip", range(size + 1, size + 2))
+    (folder / "roster.csv").write_bytes(example_roster(load(), size))
     out = "--out", folder / "marks"
-    policy = "--roster", folder / "class-roster.csv", "--due", DUE, "--late-penalty", 10
+    policy = "--roster", folder / "roster.csv", "--due", DUE, "--late-penalty", 10
     for label, download in [("first run", "class"), ("rerun", "class"), ("one more", "late")]:
         figures = hwgrader("class", folder / f"{download}.zip", *out, *policy)
         print(f"{size:5} students, {label:10}{figures}", flush=True)

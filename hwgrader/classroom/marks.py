@@ -122,9 +122,13 @@ def _note_attempts(mark: Mark, work: Work, scheme: Scheme, results: dict[str, Re
             mark.look(f"attempt {number} scores {best:g}, but the one graded scores {now:g}{net}")
 
 
-def _note_lateness(mark: Mark, work: Work, class_has_times: bool) -> None:
+def _note_lateness(mark: Mark, work: Work, scheme: Scheme, class_has_times: bool) -> None:
     policy, person = mark.student.policy, mark.student.person
     mark.days_late = policy.days_late(work.time)
+    last = max((a.time for a in work.attempts if a.time and a.job and a.files), default=None)
+    if policy.days_late(last) > mark.days_late:  # it may hold a written part
+        note = f"an attempt of {spelt(last)} is late, but changed no graded file and cost nothing"
+        (mark.look if scheme.written else mark.notes.append)(note)
     if mark.days_late:
         mark.notes.append(f"{counted(mark.days_late, 'day')} late, at {spelt(work.time)}")
         if person and person.late is False:
@@ -208,7 +212,7 @@ def assess(
     if work:
         for note in work.notes:
             (mark.look if work.doubtful else mark.notes.append)(note)
-        _note_lateness(mark, work, class_has_times)
+        _note_lateness(mark, work, scheme, class_has_times)
         results = {a.job: result_of(a.job) for a in work.attempts if a.job not in ("", work.job)}
         _note_attempts(mark, work, scheme, results | ({work.job: result} if result else {}))
     steps = _add_up(mark, scheme, None if mark.status == FAULT else result)

@@ -162,10 +162,12 @@ def _choose(
         }
         for a in submission.attempts
     ]
-    cut_off = attempts and not any(attempt["job"] for attempt in attempts)
+    graded = job(submission.sources, submission.slips)
+    # Sending the same files again does not make them late.
+    first = next((attempt["time"] for attempt in attempts if attempt["job"] == graded), None)
     return {
-        "job": "" if cut_off else job(submission.sources, submission.slips),
-        "time": _text(submission.time),
+        "job": "" if attempts and not any(attempt["job"] for attempt in attempts) else graded,
+        "time": first,
         "late": submission.late,
         "notes": submission.notes,
         "doubtful": submission.doubtful,

@@ -21,8 +21,8 @@ from hwgrader.classroom.listing import lines_of, owners
 
 LEAST_WORDS = 15  # of prose, beyond the first four in each line
 LEAST_WRONG_TOKENS = 30
-LEAST_TOKENS = 100
-LEAST_CLASS = 15  # in a smaller one, the usual right answer can look rare
+# By the least size of the class. In a small one, the usual right answer can look rare.
+LEAST_TOKENS = {6: 180, 15: 100}
 
 _PROSE = re.compile(
     r"""\#[^\n]*|("{3}|'{3}).*?(?:\1|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?""", re.DOTALL
@@ -131,7 +131,7 @@ def _evidence(
         if min(_Overlap(sides, partial(_in_files, [file])).shares) >= 0.85
     ]
     code = _Overlap(sides, partial(_in_files, alike))
-    if code.size >= LEAST_TOKENS and code.count > 4 and class_size >= LEAST_CLASS:
+    if code.count > 4 and any(class_size >= n and code.size >= t for n, t in LEAST_TOKENS.items()):
         yield f"{code.count} rare statements, and differ in few, in {' and '.join(alike)}", code
 
 

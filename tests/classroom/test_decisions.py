@@ -54,6 +54,15 @@ def test_an_earlier_attempt_that_is_worth_more_is_listed_with_both_marks(marking
     assert marking.run()["worse"]["look"] == ""
 
 
+def test_the_same_code_sent_again_is_not_late_but_a_written_part_may_be(marking):
+    marking.add_essay()
+    files = blackboard("a", code()) | blackboard("a", code(), TIMES["d"])
+    files |= blackboard("a", b"%PDF", TIMES["d"], "essay.pdf")
+    row = marking.run(marking.zip(files), "--due", DUE, "--late-penalty=10")["a"]
+    assert (row["total"], row["late"], row["look"]) == ("2.5", "", "yes")
+    assert "an attempt of 20 Feb 2027 09:00 is late" in row["notes"]
+
+
 def test_a_policy_that_cannot_work_is_refused(marking, latecomers):
     with pytest.raises(InputError, match="needs --due"):
         marking.run(latecomers, "--late-penalty=10")
