@@ -21,20 +21,16 @@ from hwgrader.errors import InputError
 from hwgrader.grading.result import Result
 from hwgrader.output import printable, write_whole
 
-__all__ = ["Request", "grade_class"]
-
 
 def _engine(assignment: Assignment) -> str:
     """A digest of all that can change a result, the work apart."""
     code = [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
     # Installing a package rewrites its files. Asking for its version would take far longer.
-    specs = [
-        find_spec(name.partition(".")[0]) for name in ("numpy", "pytest", *assignment.packages)
-    ]
-    installed = [Path(s.origin).stat().st_mtime for s in specs if s and s.has_location and s.origin]
-    return digest(
-        b"\0".join([*code, ascii([assignment.fingerprint, sys.version, installed]).encode()])
-    )
+    packages = [name.partition(".")[0] for name in ("numpy", "pytest", *assignment.packages)]
+    files = [spec.origin for spec in map(find_spec, packages) if spec and spec.has_location]
+    installed = [Path(file).stat().st_mtime for file in files if file]
+    rest = ascii([assignment.fingerprint, sys.version, installed]).encode()
+    return digest(b"\0".join([*code, rest]))
 
 
 def _show_progress(done: int, total: int) -> None:

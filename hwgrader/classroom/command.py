@@ -40,7 +40,8 @@ def _time(text: str) -> datetime | str:
 
 
 def _class(args: argparse.Namespace) -> int:
-    from hwgrader.classroom.batch import Request, grade_class
+    from hwgrader.classroom.batch import grade_class
+    from hwgrader.classroom.enrol import Request
 
     policy = {name: getattr(args, name) for name in ("due", "late_penalty", "cutoff")}
     given = {name: None if v == NONE else v for name, v in policy.items() if v is not None}

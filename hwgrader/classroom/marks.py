@@ -153,7 +153,8 @@ def _add_up(mark: Mark, scheme: Scheme, result: Result | None) -> list[tuple[str
             figure = f"{tidy(points - before):+g}"
             steps.append((f"{item}: {points:g} / {most:g}", figure, decisions.reasons[item]))
             mark.points[item] = points
-    if result or (decisions.points and mark.status != FAULT):
+    code_by_hand = decisions.points.keys() & scheme.functions.keys()
+    if result or (code_by_hand and mark.status != FAULT):
         tests = sum(mark.points.get(name, 0) for name in scheme.functions) - (mark.slip_cost or 0)
         earned = max(0, tests) + sum(mark.points.get(part, 0) for part in scheme.written)
         mark.penalty = tidy(min(earned, policy.penalty(mark.time, scheme.maximum)))
@@ -167,7 +168,7 @@ def _add_up(mark: Mark, scheme: Scheme, result: Result | None) -> list[tuple[str
     if decisions.total is not None:
         mark.total, mark.status = decisions.total, MARKED
         steps.append(("Total set by the marker", f"{mark.total:g}", decisions.reasons[TOTAL]))
-    elif result and all(file.fault for file in result.files) and not decisions.points:
+    elif result and all(file.fault for file in result.files) and not code_by_hand:
         mark.status = EMPTY  # the work may be in a form that only a person can read
     elif unmarked and mark.total is not None:
         mark.status = UNFINISHED

@@ -89,7 +89,10 @@ def test_a_zero_for_work_that_could_not_be_read_waits_for_a_person(marking):
     row = marking.run(download, "--roster", marking.file("r.csv", blackboard_roster("a")))["a"]
     assert (row["total"], row["status"], row["look"]) == ("0", "nothing to grade", "yes")
     assert rows_of(marking.out / "upload.csv") == []
-    marking.adjust("a,total,2,")
+    marking.add_essay()
+    marking.adjust("a,essay,2,")
+    assert marking.run()["a"]["status"] == "nothing to grade"
+    marking.adjust("a,essay,2,", "a,split,0.5,")
     assert marking.run()["a"]["status"] == "marked"
 
 
