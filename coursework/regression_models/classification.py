@@ -16,7 +16,7 @@ from sklearn.metrics import ConfusionMatrixDisplay, RocCurveDisplay, roc_auc_sco
 
 from .._checks import Array
 from .figures import BLUE, GREY, RED, SIDES, legend_below, picture, short, thin
-from .logistic import logistic_gd
+from .logistic import descend
 from .models import quiet
 from .objectives import log_loss, logistic_objective, rmse, score, sigmoid
 from .page import Part, table
@@ -216,7 +216,7 @@ CLASSIFICATION = Task(
     name="classification",
     loss="cross-entropy",
     objective=logistic_objective,
-    trainer=logistic_gd,
+    trainer=descend,
     exact_fit=None,
     curvature=1 / 8,
     rate_multiples=(0.01, 0.1, 0.9, 10, 100),  # the loss flattens once the classes part

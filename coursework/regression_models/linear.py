@@ -67,11 +67,16 @@ def linear_gd(
     """
     X, y = _checks.samples(X, y)
     lr, num_epochs = _checks.non_negative(lr, "lr"), _checks.count(num_epochs, "num_epochs")
-    with np.errstate(all="ignore"):  # check_descent reports overflow in plainer words
+    theta, losses = descend(X, y, lr, num_epochs)
+    check_descent(theta, losses, lr)
+    return theta, losses
+
+
+def descend(X: Array, y: Array, lr: float, num_epochs: int) -> tuple[Array, Array]:
+    """linear_gd without its checks and warnings."""
+    with np.errstate(all="ignore"):
         fit = _descend_on_moments(X, y, lr, num_epochs)
-        fit = fit or gradient_descent(linear_objective, X, y, lr, num_epochs)
-    check_descent(*fit, lr)
-    return fit
+        return fit or gradient_descent(linear_objective, X, y, lr, num_epochs)
 
 
 def rate_limit(X: Array) -> float:

@@ -45,11 +45,16 @@ def logistic_gd(
     X, y = _checks.samples(X, y)
     _checks.unit_interval(y, "y")
     lr, num_epochs = _checks.non_negative(lr, "lr"), _checks.count(num_epochs, "num_epochs")
-    # check_descent reports overflow in plainer words. The thread starts only if it is used.
-    with np.errstate(all="ignore"), ThreadPoolExecutor(1, "", np.seterr, ("ignore",)) as helper:
-        theta, losses = _descend(X, y, lr, num_epochs, helper)
+    theta, losses = descend(X, y, lr, num_epochs)
     check_descent(theta, losses, lr)
     return theta, losses
+
+
+def descend(X: Array, y: Array, lr: float, num_epochs: int) -> tuple[Array, Array]:
+    """logistic_gd without its checks and warnings."""
+    # The thread starts only if it is used.
+    with np.errstate(all="ignore"), ThreadPoolExecutor(1, "", np.seterr, ("ignore",)) as helper:
+        return _descend(X, y, lr, num_epochs, helper)
 
 
 def _descend(

@@ -77,5 +77,5 @@ def quiet() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.simplefilter("ignore", LinAlgWarning)
-        warnings.filterwarnings("ignore", "the loss rose|Found unknown categories")
+        warnings.filterwarnings("ignore", "Found unknown categories")
         yield

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -55,10 +56,13 @@ class Trial:
         return min(steady, key=lambda r: (r.converged_at is None, r.converged_at, r.losses[-1]))
 
 
-def try_rates(
+def start_trial(
     task: Task, design: Design, epochs: int, minimum: float | None, pool: Executor
-) -> Trial:
-    """`minimum` is the least training loss, if known. The test rows are only ever scored."""
+) -> Callable[[], Trial]:
+    """Start the runs, and return a function that waits for them.
+
+    `minimum` is the least training loss, if known. The test rows are only ever scored.
+    """
     limit = rate_limit(design.train.X) / task.curvature
 
     def run(multiple: float) -> Run:
@@ -73,7 +77,8 @@ def try_rates(
         verdict = ("diverged", None) if doomed else _judge(losses, minimum)
         return Run(rate, theta, losses, *verdict, checkpoints)
 
-    return Trial(limit, minimum, list(pool.map(run, task.rate_multiples)))
+    runs = pool.map(run, task.rate_multiples)
+    return lambda: Trial(limit, minimum, list(runs))
 
 
 def _judge(losses: Array, minimum: float | None) -> tuple[str, int | None]:

@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 from .._checks import Array
 from .figures import SIDES, legend_below, picture, short, thin
-from .linear import least_squares, linear_gd
+from .linear import descend, least_squares
 from .objectives import column_sizes, linear_objective, rmse
 from .page import cell, paragraph
 from .pipelines import Rows
@@ -122,7 +122,7 @@ REGRESSION = Task(
     name="regression",
     loss="mean squared error",
     objective=linear_objective,
-    trainer=linear_gd,
+    trainer=descend,
     exact_fit=least_squares,
     curvature=1,
     rate_multiples=(0.001, 0.01, 0.1, 0.5, 0.9, 1.1),

@@ -18,7 +18,7 @@ from .datasets import Dataset
 from .models import METHODS, SCALINGS, Model, quiet
 from .objectives import check_gradient, score
 from .pipelines import Design, Rows, build_pipeline
-from .rates import Trial, try_rates
+from .rates import Trial, start_trial
 from .regression import REGRESSION
 from .settings import PENALTIES, Settings
 from .splitting import Places, Split, split_rows
@@ -30,11 +30,14 @@ log = logging.getLogger(__name__)
 def run_study(data: Dataset, settings: Settings | None = None) -> Study:
     """Run the classification study if the target has classes, and the regression study if not."""
     task = CLASSIFICATION if data.classes else REGRESSION
-    # Two fits run at a time, each on one thread. The libraries' own threads slow such narrow
-    # products down, and would tie the rounding to the number of cores.
-    pool = ThreadPoolExecutor(2, initializer=threadpool_limits, initargs=(1, "openmp"))
-    with threadpool_limits(1), quiet(), pool:
-        return Study(task, data, settings or Settings(), pool)
+    # Our descents run beside the libraries' fits. Those stay on this thread, since they change the
+    # warning filters, and without threads of their own, which would tie rounding to the cores.
+    pool = ThreadPoolExecutor(2)
+    try:
+        with threadpool_limits(1), quiet():
+            return Study(task, data, settings or Settings(), pool)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 @dataclass(frozen=True)
@@ -56,10 +59,17 @@ class Study:
         self.task, self.data, self.settings = task, data, settings
         self.split: Split = split_rows(data, settings)
         self.models: dict[str, Model] = {}
-        self.trials: dict[str, Trial] = {}
         self._designs: dict[tuple[bool, int], Design] = {}
-        self.comparison = self._from_scratch(pool)
-        self.sweep = self._sweep(pool)
+        (reference,) = self._fit("none", [None], task.compare_scaled, 1)
+        lowest, _ = task.objective(*self.design(reference.scaled).train, reference.theta.to_numpy())
+        minimum = lowest if reference.converged else None
+        pending = {
+            scaling: start_trial(task, self.design(scale), settings.epochs, minimum, pool)
+            for scale, scaling in SCALINGS.items()
+        }
+        self.sweep = self._sweep()
+        self.trials: dict[str, Trial] = {scaling: wait() for scaling, wait in pending.items()}
+        self.comparison = self._from_scratch(reference)
         self.winners = {penalty: min(path, key=_rank) for penalty, path in self.sweep.items()}
         for penalty, best in self.winners.items():
             (flipped,) = self._fit(penalty, [best.strength], not best.scaled, settings.degree)
@@ -87,21 +97,16 @@ class Study:
             )
         return self._designs[scale, degree]
 
-    def _from_scratch(self, pool: Executor) -> Comparison:
-        """Fit our own models and their plain scikit-learn counterpart, and compare them."""
-        task, scaled = self.task, self.task.compare_scaled
+    def _from_scratch(self, reference: Model) -> Comparison:
+        """Score our own models, and compare one with its plain scikit-learn counterpart."""
+        task, scaled = self.task, reference.scaled
         design, name = self.design(scaled), f"scratch_gd_{SCALINGS[scaled]}"
-        (reference,) = self._fit("none", [None], scaled, 1)
-        lowest = reference.theta.to_numpy()
         if task.exact_fit:
-            name, lowest = "scratch_least_squares", task.exact_fit(*design.train)
+            name, theta = "scratch_least_squares", task.exact_fit(*design.train)
             facts: Any = {"method": "our least squares", "scaled": scaled, "converged": True}
-            self.models[name] = Model.scored(task, design, lowest, **facts)
-        minimum = task.objective(*design.train, lowest)[0] if reference.converged else None
-
+            self.models[name] = Model.scored(task, design, theta, **facts)
         for scale, scaling in SCALINGS.items():
-            trial = try_rates(task, self.design(scale), self.settings.epochs, minimum, pool)
-            self.trials[scaling], best = trial, trial.best
+            best = self.trials[scaling].best
             facts = {"scaled": scale, "rate": best.rate, "converged": best.status == "converged"}
             self.models[f"scratch_gd_{scaling}"] = Model.scored(
                 task, self.design(scale), best.theta, method="our gradient descent", **facts
@@ -121,7 +126,7 @@ class Study:
             gradient_check=check_gradient(task.objective, X[:200], y[:200], somewhere),
         )
 
-    def _sweep(self, pool: Executor) -> dict[str, list[Model]]:
+    def _sweep(self) -> dict[str, list[Model]]:
         """Fit each penalty at each strength, and validate it on folds with their own pipelines."""
         task, settings, y = self.task, self.settings, self.data.target.to_numpy()
         pipeline = self.design(settings.scale, settings.degree).pipeline
@@ -140,7 +145,7 @@ class Study:
                 for theta, converged in self._solve(design.train, penalty, grid, settings)
             ]
 
-        by_fold = pool.map(validate, self.split.folds)
+        by_fold = [validate(fold) for fold in self.split.folds]
         sweep = {
             x: self._fit(x, grid, settings.scale, settings.degree) for x, grid in grids.items()
         }
