@@ -44,7 +44,8 @@ def _check(args: argparse.Namespace) -> int:
     finally:
         if args.json:
             write_whole(args.json, results_json(result, submission.notes))
-    print(feedback(result, submission.notes))
+    written = ", ".join(f"{name} ({points:g})" for name, points in args.assignment.written.items())
+    print(feedback(result, submission.notes + [f"a person marks {written}"] * bool(written)))
     if not result.grader_fault:
         print(printable(verdict(result, submission.renamed)))
     return 0 if result.perfect else 1

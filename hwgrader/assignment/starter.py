@@ -8,8 +8,8 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from hwgrader.assignment.blanking import blank
 from hwgrader.assignment.folder import Assignment, read_all
-from hwgrader.assignment.regions import blank
 from hwgrader.errors import InputError
 from hwgrader.grading.source import Source
 from hwgrader.grading.wording import PYTHON
@@ -25,6 +25,7 @@ platforms = ["linux-64", "linux-aarch64", "osx-64", "osx-arm64", "win-64"]
 python = "{python}.*"  # as in the grader
 numpy = ">=1.26"
 """
+_SECRET = re.compile(rb"(?i)#\s*BEGIN SOLUTION|\b(from|import) hwgrader\b")
 NEXT = "next_failure.py"
 # Where a package is not installed under the name by which it is imported.
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "skimage": "scikit-image", "PIL": "pillow"}
@@ -49,10 +50,10 @@ def starter_sources(assignment: Assignment, graded: Sequence[Name] = ()) -> dict
 
 def starter_files(assignment: Assignment, graded: Sequence[Name]) -> dict[str, bytes]:
     secret = {*assignment.solution.values(), *assignment.reference.values()}
-    for name, path in (assignment.handout | assignment.data).items():
-        if name in assignment.files or path.resolve() in secret:
-            raise InputError(f"{name} is a solution, so it cannot be handed out as it is")
-    given = read_all(assignment.handout | assignment.data)
+    given = read_all(paths := assignment.handout | assignment.data)
+    for name, content in given.items():
+        if name in assignment.files or paths[name].resolve() in secret or _SECRET.search(content):
+            raise InputError(f"{name} holds a solution or hidden tests, so it cannot be handed out")
     pixi = PIXI.format(name=re.sub(r"\W+", "-", assignment.title.lower()), python=PYTHON)
     pixi += "".join(f'{name} = "*"\n' for name in distributions(assignment))
     files = {}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Collection
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -19,22 +19,23 @@ from hwgrader.sandbox.modules import Name
 from hwgrader.sandbox.worker import Order, Setup
 
 AS_IT_IS: Setup = (), ()
-Script = list[Order]
+
+
+@dataclass
+class Model:
+    """What the reference's run of a function's tests has shown. Before that, nothing is known."""
+
+    changes: set[tuple[str, Any]] | None = None  # the arguments that it changes in place
+    raises: dict[tuple[Test, int], str] = field(default_factory=dict)  # by the number of the call
+    script: list[Order] = field(default_factory=list)  # the calls to expect
 
 
 class Bench:
-    """`may_change` has the arguments that the solution changes in place. None allows any."""
-
     def __init__(
-        self,
-        suite: Suite,
-        solution: Solution,
-        program: Program,
-        unit: Unit,
-        may_change: Collection[tuple[str, Any]] | None,
+        self, suite: Suite, solution: Solution, program: Program, unit: Unit, model: Model
     ) -> None:
-        self.suite, self.solution, self.program, self.unit = suite, solution, program, unit
-        self.may_change = may_change
+        self.suite, self.solution, self.program = suite, solution, program
+        self.unit, self.model = unit, model
         self.replies: dict[Any, bytes] = {}
         self.over_limit: dict[Setup, Trial] = {}
 
@@ -43,12 +44,6 @@ class Bench:
         """The file's other graded functions, whose loops are their own affair."""
         units = [u for u in self.suite.units if u.file == self.unit.file and u.top != self.unit.top]
         return [unit.name for unit in units if unit.functions == [unit.top]]
-
-    @cached_property
-    def exceptions(self) -> dict[str, Any]:
-        """The exception classes that the solution defines."""
-        classes = self.solution.assignment.defines
-        return {name: self.solution.get((file, name)) for file in classes for name in classes[file]}
 
     def run(self, test: Test, setup: Setup, lenient: bool = False) -> Trial:
         """Run a test. A crash counts only if it repeats, and a limit is waited for only once."""
@@ -63,15 +58,16 @@ class Bench:
             self.over_limit[setup] = trial
         return trial
 
-    def rehearse(self, script: Script, setup: Setup) -> None:
+    def rehearse(self, setup: Setup) -> None:
         """Make the calls that the tests are expected to make, in one request and not one each.
 
         Should anything go wrong, the tests make their own calls, and find out what.
         """
+        script = self.model.script
+        if not script:
+            return
         with contextlib.suppress(Failure):
-            replies = (
-                self._ask("rehearse", setup, self.others, script, share=0.25) if script else {}
-            )
+            replies = self._ask("rehearse", setup, self.others, script, share=0.25)
             for index, order in enumerate(script):
                 if isinstance(reply := replies.get(index), np.ndarray):
                     self.replies[(setup, *order)] = reply.tobytes()

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import copy
+import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hwgrader.grading.failure import Failure, contrast, fail
+from hwgrader.grading.failure import Failure, contrast, fail, show
 from hwgrader.grading.result import Fault
 from hwgrader.grading.trial import Handle, Trial, solve
+from hwgrader.sandbox.remote import Remote
 
 Array = NDArray[Any]
 NO_RETURN = "it returns None: a return statement is missing"
 NOT_FINITE = "the result holds NaN or inf"
+_SINGLE_PRECISION = 1e-5  # the least tolerance, where the test itself works in float32
 _SOLUTION: Any = object()
 
 
@@ -31,6 +34,7 @@ class Comparison:
     passed: bool
     rows: int  # of the call's first array, which a factor may depend on
     part: str  # its name, such as "the result[0]"
+    per_entry: bool = False
 
 
 def as_numbers(value: Any) -> Array | None:
@@ -121,29 +125,28 @@ def compare(
     `only` is an index that picks the entries that count. The feedback calls the value `name`.
     """
     trial = Trial.current
+    given = trial.calls[-1].given.values() if trial and trial.calls else ()
+    arrays = [value for value in given if isinstance(value, np.ndarray) and value.ndim]
     for part, found, right in _pairs(got, want, name):
-        if found.shape != right.shape:
-            fault = Fault(
-                f"{part} has the wrong shape", contrast(f"{right.shape}", f"{found.shape}")
-            )
-            fits = found.size == right.size and (
-                found.ndim < 2 or found.squeeze().shape == right.squeeze().shape
-            )
-            if trial and fits:  # a column for a row: the numbers may still be right
-                trial.habits.setdefault("shape", trial.with_input(fault))
+        if any(array.dtype == np.float32 for array in (right, *arrays)):
+            tolerance = max(tolerance, _SINGLE_PRECISION)
+        shapes = found.shape, right.shape
+        if shapes[0] != shapes[1]:
+            misshapen = Fault(f"{part} has the wrong shape", contrast(*map(str, shapes[::-1])))
+            flat = found.ndim < 2 or found.squeeze().shape == right.squeeze().shape
+            if trial and flat and found.size == right.size:  # the numbers may still be right
+                trial.habits.setdefault("shape", trial.with_input(misshapen))
                 found = found.reshape(right.shape)
-        passed = found.shape == right.shape and close(
-            found[only], right[only], tolerance, per_entry
-        )
+        fits = found.shape == right.shape
+        passed = fits and close(found[only], right[only], tolerance, per_entry)
         if trial:
-            arrays = (
-                [a for a in trial.calls[-1].args if getattr(a, "ndim", 0)] if trial.calls else []
-            )
             rows = len(arrays[0]) if arrays else 0
-            trial.comparisons.append(Comparison(found, right, tolerance, passed, rows, part))
+            trial.comparisons.append(
+                Comparison(found, right, tolerance, passed, rows, part, per_entry)
+            )
         if not passed and not (trial and trial.lenient):
-            if found.shape != right.shape:
-                raise Failure(fault)
+            if not fits:
+                raise Failure(misshapen)
             broken = np.isfinite(right).all() and not np.isfinite(found).all()
             fail(NOT_FINITE if broken else sentence or f"{part} is wrong", right, found)
 
@@ -152,6 +155,11 @@ def _pairs(got: Any, want: Any, part: str) -> Iterator[tuple[str, Array, Array]]
     """Match up the arrays of two nested values, and compare all the rest."""
     if got is None and want is not None and part == "the result":
         fail(NO_RETURN, want, got)
+    if hasattr(type(want), "toarray"):  # a sparse matrix
+        got, want = (v.toarray() if hasattr(v, "toarray") else v for v in (got, want))
+    elif isinstance(want, Iterator) and not isinstance(want, Remote):
+        want = list(want)
+        got = list(itertools.islice(got, len(want) + 1)) if isinstance(got, Iterable) else got
     if not isinstance(want, tuple) and (right := as_numbers(want)) is not None:
         yield part, _read(got, want, part), right
     elif isinstance(want, dict):
@@ -165,8 +173,11 @@ def _pairs(got: Any, want: Any, part: str) -> Iterator[tuple[str, Array, Array]]
             fail(f"{part} should have {len(want)} parts", want, got)
         for index, pair in enumerate(zip(got, want)):
             yield from _pairs(*pair, f"{part}[{index}]")
+    elif isinstance(got, Remote) and hasattr(want, "__dict__") and not isinstance(want, Remote):
+        for key in (key for key in vars(want) if not key.startswith("_")):
+            yield from _pairs(getattr(got, key), getattr(want, key), f"{part}.{key}")
     elif isinstance(got, np.ndarray) or got != want:
-        fail(f"{part} is wrong", *(repr(v)[:200] if isinstance(v, str) else v for v in (want, got)))
+        fail(f"{part} is wrong", *(show(v) if isinstance(v, str) else v for v in (want, got)))
 
 
 def _has_parts(value: Any) -> bool:
@@ -185,12 +196,18 @@ def expect(
 ) -> None:
     """Call the student's function, and `compare` its result with `want`, or the solution's."""
     trial = Trial.current
-    assert trial, "expect() works only inside a graded test"
-    if want is _SOLUTION:
-        spare = copy.deepcopy((args, kwargs))  # a generator must be as the student found it
+    if not trial or not isinstance(submitted, Handle):
+        raise TypeError("expect() takes the fixture `submitted` first, inside a graded test")
+    # The solution must find a generator, or whatever else may change, as the student did.
+    spare = copy.deepcopy((args, kwargs)) if want is _SOLUTION else None
     got = submitted(*args, **kwargs)
     call = trial.calls[-1]
     call.expected = True
-    if want is _SOLUTION:
+    if spare:
         want = solve(trial.bench, call.seed or 0, *spare)
     compare(got, want, tolerance=tolerance, per_entry=per_entry, only=only)
+    for method, key in sorted(trial.bench.model.changes or trial.changes, key=str):
+        if spare and not method and key in call.given:  # the solution works on this in place
+            after = spare[0][key] if isinstance(key, int) else spare[1][key]
+            name = f"{trial.parameter(call, key) or 'an argument'} after the call"
+            compare(call.given[key], after, tolerance=tolerance, per_entry=per_entry, name=name)

@@ -52,24 +52,27 @@ def contrast(expected: Any, got: Any) -> dict[str, str]:
         index = np.unravel_index(np.argmax(np.abs(1.0 * expected - got)), got.shape)
         right, wrong = texts((expected[index], got[index]))
         where = f"entry {[int(i) for i in index]}"
-        if max(index, default=0) >= _SHOWN or got.ndim > 2:  # the worst entry is out of sight
+        if (
+            max(index, default=0) >= (_SHOWN if got.ndim < 2 else 2) or got.ndim > 3
+        ):  # the worst entry is out of sight
             evidence = {"expected": f"{right} at {where}", "got": f"{wrong} at {where}"}
     return evidence
 
 
-def show(value: Any, digits: int = 7, depth: int = 0) -> str:
-    """Return a short text for any value."""
+def show(value: Any, digits: int = 7, room: int = _SHOWN) -> str:
+    """Return a short text for any value. `room` is how many numbers it may hold, roughly."""
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
     if isinstance(value, (list, tuple, np.ndarray, dict)):
-        if depth > 1:
+        if not room:
             return "..."
+        parts = list(value.values())[:_SHOWN] if isinstance(value, dict) else value[:_SHOWN]
+        nested = any(isinstance(part, (list, tuple, np.ndarray, dict)) for part in parts)
+        count = min(room, 3 if nested else _SHOWN)
+        items = [show(part, digits, room - 2 if nested else 0) for part in parts[:count]]
         if isinstance(value, dict):
-            pairs = list(value.items())[:_SHOWN]
-            items = [f"{show(k, depth=2)}: {show(v, digits, depth + 1)}" for k, v in pairs]
-        else:
-            items = [show(item, digits, depth + 1) for item in value[:_SHOWN]]
-        items += [f"... {len(value)} in all"] * (len(value) > _SHOWN)
+            items = [f"{show(key, room=0)}: {item}" for key, item in zip(value, items)]
+        items += [f"... {len(value)} in all"] * (len(value) > count)
         start, end = "{}" if isinstance(value, dict) else "()" if type(value) is tuple else "[]"
         return f"{start}{', '.join(items)}{end}"
     if isinstance(value, (float, np.floating)):
@@ -77,4 +80,4 @@ def show(value: Any, digits: int = 7, depth: int = 0) -> str:
     if isinstance(value, int) and value.bit_length() > 200:
         return "a huge integer"
     text = repr(value.item() if isinstance(value, np.generic) else value)
-    return f"<{type(value).__name__}>" if " at 0x" in text else text[:60]
+    return f"<{type(value).__name__}>" if " at 0x" in text or "\n" in text else text[:60]

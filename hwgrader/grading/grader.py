@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from hwgrader.assignment.folder import Assignment, read_all
 from hwgrader.assignment.variants import variants
 from hwgrader.errors import GraderFault
-from hwgrader.grading.bench import Bench
+from hwgrader.grading.bench import Bench, Model
 from hwgrader.grading.cause.catalogue import Catalogue
 from hwgrader.grading.cause.diagnosis import Cause, diagnose
 from hwgrader.grading.feedback import describe
@@ -103,5 +103,5 @@ class Grader:
             return None
 
     def reference_bench(self, unit: Unit) -> Bench:
-        changes = self._standard.changes[unit] if self._standard else None
-        return Bench(self.suite, self.solution, self._reference, unit, changes)
+        model = self._standard.models[unit] if self._standard else Model()
+        return Bench(self.suite, self.solution, self._reference, unit, model)

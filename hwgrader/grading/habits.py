@@ -9,6 +9,7 @@ from hwgrader.grading.bench import Bench
 from hwgrader.grading.failure import contrast, show
 from hwgrader.grading.result import Fault
 from hwgrader.grading.trial import Trial
+from hwgrader.grading.wording import LOOPS
 
 _STEPS_OF_A_LOOP = 100
 
@@ -37,7 +38,10 @@ def _signature(name: str, want: list[list[Any]], got: Any) -> Fault | None:
         return None
 
     def text(parameters: list[list[Any]]) -> str:
-        parts = ("=".join([show(p[0]).strip("'"), *map(show, p[1:2])]) for p in parameters[:12])
+        parts = (
+            "=".join(v[:40] if isinstance(v, str) else repr(v)[:40] for v in p[:2])
+            for p in parameters[:12]
+        )
         return f"{name}({', '.join(parts)})"
 
     sentence = "its parameters or their defaults differ from the handout's"
@@ -50,4 +54,4 @@ def _loops(trial: Trial) -> Fault | None:
     if many - few < _STEPS_OF_A_LOOP:
         return None
     evidence = {"steps": f"{show(few)} for a small input, and {show(many)} for a large one"}
-    return Fault("it loops over the samples in Python: write the formula on whole arrays", evidence)
+    return Fault(LOOPS, evidence)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from hwgrader.grading.bench import AS_IT_IS, Bench
 from hwgrader.grading.cause.diagnosis import Cause
+from hwgrader.grading.outline import Outline
 from hwgrader.grading.program import Program
 from hwgrader.grading.result import Fault, FunctionMark
 from hwgrader.grading.solution import Solution
@@ -14,9 +16,14 @@ from hwgrader.grading.standard import Standard
 from hwgrader.grading.suite import Suite, Unit
 from hwgrader.grading.trial import Trial
 from hwgrader.grading.weighing import nothing, weigh
-from hwgrader.sandbox.worker import Setup
+from hwgrader.sandbox.worker import AFTER_OWN, IN_NEW_CLASS, INSTEAD, Patch, Setup
 
 Diagnose = Callable[[Bench, Sequence[Trial]], "Cause | None"]
+
+
+def _attributes(outline: Outline, unit: Unit) -> set[str]:
+    text = outline.text(unit.top) if outline.node(unit.top) else ""
+    return set(re.findall(r"\bself\.(\w+)\b(?!\()", text))
 
 
 class Judge:
@@ -26,12 +33,13 @@ class Judge:
         self, suite: Suite, solution: Solution, program: Program, standard: Standard, why: Diagnose
     ) -> None:
         self._suite, self._solution, self._program = suite, solution, program
-        self._standard, self._diagnose = standard, why
+        self._standard, self._why = standard, why
+        self._repairs: dict[Unit, Patch] = {}
         self._sound: dict[Unit, bool] = {}
 
     def mark(self, unit: Unit) -> FunctionMark:
-        file, changes = self._program.file(unit.file), self._standard.changes[unit]
-        bench = Bench(self._suite, self._solution, self._program, unit, changes)
+        file, model = self._program.file(unit.file), self._standard.models[unit]
+        bench = Bench(self._suite, self._solution, self._program, unit, model)
         if file.fault:
             mark = nothing(unit, file.fault, told=False)
         elif unit.functions and all(file.signatures.get(n) is None for _, n in unit.functions):
@@ -41,28 +49,55 @@ class Judge:
         self._sound[unit] = not (file.fault or mark.faults)
         return mark
 
+    def _diagnose(self, bench: Bench, trials: Sequence[Trial]) -> Cause | None:
+        cause = self._why(bench, trials)
+        if cause and cause.repair:
+            self._repairs[bench.unit] = cause.repair
+        return cause
+
     def _tested(self, bench: Bench) -> FunctionMark:
         def run(setup: Setup) -> list[Trial]:
-            bench.rehearse(self._standard.scripts[unit], setup)
+            bench.rehearse(setup)
             return [bench.run(test, setup) for test in unit.tests]
+
+        def trouble(trials: list[Trial]) -> tuple[int, int]:
+            faults = [trial.fault for trial in trials if trial.fault]
+            return len(faults), sum("raised" in fault.evidence for fault in faults)
 
         # Until something fails, nobody needs a stand-in, or to know who calls whom.
         unit = bench.unit
-        setup = AS_IT_IS if all(self._sound.values()) else self._setup(unit)
-        trials = run(setup)
-        if any(trial.fault for trial in trials) and setup != self._setup(unit):
-            trials = run(setup := self._setup(unit))
+        runs = {} if not all(self._sound.values()) else {AS_IT_IS: run(AS_IT_IS)}
+        if runs and not any(trouble(runs[AS_IT_IS])):
+            return weigh(bench, runs[AS_IT_IS], self._standard, self._diagnose)
 
-        cancelled = []
-        if setup != AS_IT_IS and any(trial.fault for trial in trials) and not bench.over_limit:
-            # It may still pass with the student's own functions, as when two mistakes cancel.
-            own = [bench.run(trial.test, AS_IT_IS) if trial.fault else trial for trial in trials]
-            if not any(trial.fault for trial in own):
-                cancelled = self._cancelled(unit, self._diagnose(bench, trials))
-            trials = [helped if alone.fault else alone for helped, alone in zip(trials, own)]
+        # A test counts if it passes in any of these ways. The last is the code as it is,
+        # in which two mistakes may cancel.
+        setups = list(dict.fromkeys([self._setup(unit), self._gentler_setup(unit), AS_IT_IS]))
+        for setup in setups:
+            runs[setup] = runs.get(setup) or run(setup)
+            if not any(trouble(runs[setup])) or setup in bench.over_limit:
+                break
+        helped = min((runs[s] for s in setups[:-1] or setups if s in runs), key=trouble)
+        trials = [
+            next((t for t in tried if not t.fault), tried[0])
+            for tried in zip(helped, *runs.values())
+        ]
+
         mark = weigh(bench, trials, self._standard, self._diagnose)
-        mark.faults += cancelled
+        if any(trouble(helped)) and not any(trouble(trials)):
+            mark.faults += self._cancelled(unit, self._why(bench, helped))
+        elif not mark.credit and any(fault.kind == "wrong" for fault in mark.faults):
+            mark.faults += self._entangled(unit)
         return mark
+
+    def _entangled(self, unit: Unit) -> list[Fault]:
+        """Ask for a person if a method needs attributes of its own that a broken one should set."""
+        kin = [u for u in self._lendable(unit) if u.top == unit.top and u not in self._repairs]
+        own = _attributes(self._program.outline, unit) - _attributes(self._solution.outline, unit)
+        if not (kin and own) or unit in self._repairs:
+            return []
+        sentence = f"it cannot be tested apart from {kin[0].label}, so a person should look at it"
+        return [Fault(sentence, kind="incident")]
 
     def _cancelled(self, unit: Unit, cause: Cause | None) -> list[Fault]:
         if not (cause and cause.one_slip):
@@ -102,5 +137,27 @@ class Judge:
         return [other for other in suspects if unit.name not in reference.reach(other.name)]
 
     def _setup(self, unit: Unit) -> Setup:
-        names = dict.fromkeys(name for other in self._lendable(unit) for name in other.functions)
-        return tuple((name, self._solution.draws(name)) for name in names), ()
+        """Stand-ins for all that may be lent. Another class is replaced whole."""
+        stand_ins = {}
+        for other in self._lendable(unit):
+            whole = other.top != unit.top and other.functions != [other.top]
+            for name in self._solution.functions(other.top) if whole else other.functions:
+                stand_ins[name] = (
+                    name,
+                    self._solution.draws(name),
+                    IN_NEW_CLASS if whole else INSTEAD,
+                )
+        return tuple(stand_ins.values()), ()
+
+    def _gentler_setup(self, unit: Unit) -> Setup:
+        """For a class that keeps attributes of its own: its methods mended, or else run as well."""
+        lendable = self._lendable(unit)
+        methods = [other for other in lendable if other.functions != [other.top]]
+        mended = [other for other in methods if other in self._repairs]
+        stand_ins = [
+            (name, self._solution.draws(name), AFTER_OWN if other in methods else INSTEAD)
+            for other in lendable
+            if other not in mended
+            for name in other.functions
+        ]
+        return tuple(stand_ins), tuple(self._repairs[other] for other in mended)

@@ -24,7 +24,7 @@ _SHARED_BY_NAME = (type, np.ufunc, types.BuiltinFunctionType)
 
 class Lender:
     def __init__(self, solution: Solution, setup: Setup, perform: Perform) -> None:
-        self._solution, self._stand_ins = solution, [name for name, _ in setup[0]]
+        self._solution, self._stand_ins = solution, [name for name, *_ in setup[0]]
         self.codec = wire.Codec(perform, self._travels)
         self.busy = False
 

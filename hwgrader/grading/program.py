@@ -193,7 +193,9 @@ class Program:
         try:
             self.host.sandbox.request(pickle.dumps(request), seconds, listen)
         except OutOfTime:
-            sentence = "it ran out of time: look for a loop that never ends"
+            sentence = (
+                "it ran out of time: look for a loop that never ends, or one that NumPy could do"
+            )
             raise OverLimit(Fault(sentence, kind="incident")) from None
         except Crashed as crash:
             sentence = "it crashed the Python interpreter"

@@ -43,7 +43,7 @@ def recover(program: Program, file: str, first: Fault) -> list[Fault]:
             found.lost |= {name: fault for name, _ in definitions([node])}
             if _is_standard_import(node):
                 excused = True
-            else:
+            elif not fault.sentence.startswith("it needs"):  # or it only follows from another
                 slips.append(fault)
 
     # A syntax error in a function that is graded, or used by one, is charged there.

@@ -47,7 +47,9 @@ class Solution:
         no_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         sys.modules.update(self._modules)
         sys.path.insert(0, str(self.assignment.folder))
-        sys.meta_path.insert(0, self)
+        finders = sys.meta_path[:]
+        # An outer pytest would rewrite the tests' asserts, and show our internals to students.
+        sys.meta_path[:] = [self, *(f for f in finders if "_pytest" not in type(f).__module__)]
         try:
             os.chdir(self.assignment.folder)
             with warnings.catch_warnings(), np.errstate(all="ignore"):
@@ -56,7 +58,7 @@ class Solution:
                     yield
         finally:
             os.chdir(folder)
-            sys.meta_path.remove(self)
+            sys.meta_path[:] = finders
             sys.path[:], sys.dont_write_bytecode = path, no_bytecode
             self._modules = take_out()
             sys.modules.update(shadowed)
@@ -89,6 +91,12 @@ class Solution:
                 raise GraderFault(f"the solution {name[0]} cannot be imported: {error!r}") from None
         return functools.reduce(getattr, name[1].split("."), sys.modules[stem])
 
+    @functools.cached_property
+    def classes(self) -> dict[str, Any]:
+        """The public classes and functions by name, among them any exceptions of its own."""
+        defines = self.assignment.defines
+        return {name: self.get((file, name)) for file in defines for name in defines[file]}
+
     def signature(self, name: Name) -> inspect.Signature:
         if name not in self._signatures:
             function = self.get(name)
@@ -119,10 +127,12 @@ class Solution:
         if kind := name[1].rpartition(".")[0]:
             theirs, ours = args[0], object.__new__(self.get((name[0], kind)))
             vars(ours).update(attributes)
+            before = {key: codec.dumps(value) for key, value in attributes.items()}
             args = ours, *args[1:]
         if state:
             wire.set_random_state(np.random, state)
         result = self.get(name)(*args, **kwargs)
-        updated = vars(ours) if kind else {}
+        now = vars(ours) if kind else {}
+        updated = {key: v for key, v in now.items() if codec.dumps(v) != before.get(key)}
         state = state and wire.random_state(np.random)
         return [theirs if result is ours else result, changes(), updated, state]

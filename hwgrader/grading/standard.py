@@ -12,19 +12,19 @@ from typing import Any
 import pytest
 
 from hwgrader.errors import GraderFault
-from hwgrader.grading.bench import AS_IT_IS, Bench, Script
+from hwgrader.grading.bench import AS_IT_IS, Bench, Model
 from hwgrader.grading.feedback import describe
 from hwgrader.grading.program import Program
+from hwgrader.grading.raised import Raised
 from hwgrader.grading.suite import Unit
-from hwgrader.grading.trial import Raised, Trial
+from hwgrader.grading.trial import Trial
 
 
 @dataclass
 class Standard:
     slip_cost: float
     signatures: dict[str, dict[str, Any]] = field(default_factory=dict)  # by file
-    changes: dict[Unit, set[tuple[str, Any]]] = field(default_factory=dict)  # made in place
-    scripts: dict[Unit, Script] = field(default_factory=dict)  # the calls to expect
+    models: dict[Unit, Model] = field(default_factory=dict)
 
 
 def run_reference(
@@ -43,8 +43,11 @@ def run_reference(
         for trial in trials:
             _require_sound(trial, assignment.folder)
         standard.signatures[unit.file] = file.signatures
-        standard.changes[unit] = {change for trial in trials for change in trial.changes}
-        standard.scripts[unit] = [key[1:] for key in bench.replies] if quick else []
+        standard.models[unit] = Model(
+            {change for trial in trials for change in trial.changes},
+            {(t.test, i): c.raised for t in trials for i, c in enumerate(t.calls) if c.raised},
+            [key[1:] for key in bench.replies] if quick else [],
+        )
     return standard
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from hwgrader.grading.bench import Bench
-from hwgrader.grading.compare import leaves
+from hwgrader.grading.compare import as_numbers, leaves
 from hwgrader.grading.failure import show
 from hwgrader.grading.outline import live
 from hwgrader.grading.result import Fault
@@ -59,7 +59,7 @@ def _is_object(value: Any) -> bool:
 def _print(value: Any) -> tuple[Any, Any]:
     """A value's shapes, and its content."""
     parts = list(leaves(value))
-    content = ((p + 0).tobytes() if isinstance(p, np.ndarray) else show(p) for p in parts)  # no -0
+    content = (show(p) if as_numbers(p) is None else (p + 0).tobytes() for p in parts)  # no -0
     return tuple(p.shape if isinstance(p, np.ndarray) else () for p in parts), tuple(content)
 
 
@@ -83,11 +83,11 @@ def why_unwritten(bench: Bench, faults: Sequence[Fault]) -> Fault | None:
 
 def _is_attempt(bench: Bench) -> bool:
     """Whether the code that can run computes anything, beyond checking its arguments."""
-    name, outline = bench.unit.name, bench.program.outline
-    functions = [outline.node(part) for part in (name, *bench.unit.functions)]
+    outline, unit = bench.program.outline, bench.unit
+    functions = [outline.node(part) for part in (unit.name, *unit.functions)]
     for function in (f for f in functions if isinstance(f, ast.FunctionDef)):
         for node in (node for statement in live(function.body) for node in ast.walk(statement)):
-            if isinstance(node, _WORK):
+            if isinstance(node, _WORK) and any(isinstance(n, ast.Name) for n in ast.walk(node)):
                 return True
             if isinstance(node, ast.Call):
                 called = getattr(node.func, "attr", None) or getattr(node.func, "id", "")

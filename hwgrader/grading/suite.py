@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 import math
 import os
@@ -13,6 +14,7 @@ import pytest
 
 from hwgrader.assignment.variants import locate
 from hwgrader.errors import GraderFault
+from hwgrader.grading.outline import first_line
 from hwgrader.grading.solution import Solution
 from hwgrader.sandbox.modules import Name
 
@@ -33,6 +35,7 @@ def grades(
 
     `checks` names the free checks that this test pays for. See docs/assignments.md.
     """
+    __tracebackhide__ = True
     checks = (checks,) if isinstance(checks, str) else tuple(checks)
     if not set(checks) <= set(CHECKS):
         raise ValueError(f"checks must be among {', '.join(CHECKS)}, got {checks}")
@@ -70,6 +73,14 @@ class Unit:
     def top(self) -> Name:
         """What the tests are handed: for a method, its class."""
         return self.file, self.name[1].partition(".")[0]
+
+
+def _last_words(report: str) -> str:
+    """The lines of a traceback that pytest marks as the error, with the line of code above."""
+    lines = report.splitlines()
+    first = next((i for i, line in enumerate(lines) if line.startswith("E ")), 0)
+    own = [line for line in lines[max(0, first - 2) : first] if "SyntaxError" not in report]
+    return "\n".join([*own, *(line.removeprefix("E ") for line in lines[first:])])
 
 
 class Suite:
@@ -111,6 +122,19 @@ class Suite:
         self._config.hook.pytest_collection(session=session)
         if self._errors:
             raise self._errors[0]
+        for path in dict.fromkeys(item.path for item in session.items):
+            found = {(i.location[1] or 0) + 1 for i in session.items if i.path == path}
+            for node in ast.walk(ast.parse(path.read_bytes())):
+                marks = map(ast.unparse, getattr(node, "decorator_list", ()))
+                if (
+                    isinstance(node, ast.FunctionDef)
+                    and first_line(node) not in found
+                    and any("grades(" in m for m in marks)
+                ):
+                    cause = "a test's name must start with test_, and no two may be alike"
+                    raise GraderFault(
+                        f"{path.name}, line {node.lineno}: {node.name} would not run: {cause}"
+                    )
         return session.items
 
     def _units(self, items: list[pytest.Function]) -> list[Unit]:
@@ -132,7 +156,9 @@ class Suite:
                 arguments = tuple(item.fixturenames) if plain and not item.cls else None
                 unit.tests.append(Test(item, title, points, checks, arguments))
         if not sum(test.points for unit in units.values() for test in unit.tests):
-            raise GraderFault(f"{assignment.folder} has no test_*.py with points")
+            raise GraderFault(
+                f"{assignment.folder} has no test_*.py with points, outside its handout"
+            )
         order = [(file, name) for file in assignment.files for name in solution.outline.nodes(file)]
         return [units[name] for name in order if name in units]
 
@@ -157,7 +183,9 @@ class Suite:
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
             cause = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longrepr
-            self._errors.append(GraderFault(f"{report.nodeid} did not load:\n{cause}"))
+            self._errors.append(
+                GraderFault(f"{report.nodeid} did not load:\n{_last_words(str(cause))}")
+            )
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> pytest.TestReport:

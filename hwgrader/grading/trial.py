@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import builtins
 import contextlib
 import copy
-import functools
 import itertools
 import random
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -21,7 +18,9 @@ from hwgrader.errors import GraderFault
 from hwgrader.grading import wording
 from hwgrader.grading.failure import Failure, OverLimit, show
 from hwgrader.grading.lending import Lender
+from hwgrader.grading.links import Links, is_mutable
 from hwgrader.grading.program import INTERFERED
+from hwgrader.grading.raised import Raised, fault_of, rebuilt
 from hwgrader.grading.result import Fault
 from hwgrader.sandbox import wire
 from hwgrader.sandbox.remote import Remote
@@ -32,10 +31,9 @@ if TYPE_CHECKING:
     from hwgrader.grading.compare import Comparison
     from hwgrader.grading.suite import Test
 
-MAX_RECEIVED_BYTES = 256 * 2**20  # in one test
+MAX_RECEIVED_BYTES = 256 * 2**20  # in one test, counting each reply as at least 4 KB
 MAX_KEPT_BYTES = 2**20  # of a reply that another test may share
 _GENERATORS = (np.random.Generator, np.random.RandomState)
-_EXCEPTIONS = vars(builtins) | {"LinAlgError": np.linalg.LinAlgError}
 numbering = itertools.count(1)
 
 
@@ -49,23 +47,15 @@ class Call:
     alone: bool  # whether it can be made again without the rest of the test
     returned: bool = False
     value: Any = None
+    raised: str = ""  # the class of its exception
     steps: int = 0
     changed: bool = False  # whether the test saw it change an argument
     expected: bool = False  # whether `expect` made it, so that only one value will do
 
-
-class Raised(Exception):
-    """Mixed into the class of what the student's code raised, which the test then sees."""
-
-    fault: Fault
-
-    def __str__(self) -> str:
-        return self.args[0]
-
-
-@functools.lru_cache(maxsize=64)
-def _mixed(name: str, kinds: tuple[Any, ...]) -> Any:
-    return type(name, kinds, {})
+    @property
+    def given(self) -> dict[Any, Any]:
+        """The arguments, by position or keyword."""
+        return dict(enumerate(self.args)) | self.kwargs
 
 
 class Trial:
@@ -85,42 +75,48 @@ class Trial:
         self._number, self._received = next(numbering), 0
         self._lender = Lender(bench.solution, setup, self._operate)
         self._codec = self._lender.codec
+        self._links = Links(self._codec, self._ask)
         self._methods: dict[int, str] = {}
         self._seed = 0
         self._repeats = Counter[tuple[bool, bytes]]()
-        self._undo = contextlib.ExitStack()
+        self._undo: list[tuple[Any, Any]] = []
 
     def run(self) -> Trial:
         seed_globals(0)
         Trial.current = self
         try:
-            with self._undo:
-                fixtures = {"submitted": Handle(self, True), "solution": Handle(self, False)}
-                self.bench.suite.run(self.test, fixtures)
+            fixtures = {"submitted": Handle(self, True), "solution": Handle(self, False)}
+            self.bench.suite.run(self.test, fixtures)
         except (GraderFault, KeyboardInterrupt):
             raise
         except BaseException as error:
-            self.error, self.fault = error, self.with_input(_fault(error, self.test.title))
+            wanted = self.bench.model.raises.get((self.test, len(self.calls) - 1), "")
+            result = show(self.results[-1][0]) if self.results else ""
+            self.error = error
+            self.fault = self.with_input(fault_of(error, self.test.title, wanted, result))
         finally:
             Trial.current = None
+            for given, before in reversed(self._undo):  # the next student gets them afresh
+                wire.overwrite(given, before)
         return self
 
     @property
     def has_wrong_values(self) -> bool:
         return not all(comparison.passed for comparison in self.comparisons)
 
-    def _parameters(self, call: Call) -> list[str]:
-        """A name for each positional argument, or "" where none is known."""
-        signature = self.bench.solution.signature(self.bench.unit.top)
-        names = [] if call.method else list(signature.parameters)
-        return (names + [""] * len(call.args))[: len(call.args)]
+    def parameter(self, call: Call, key: int | str) -> str:
+        """The name of an argument, or "" if none is known."""
+        if isinstance(key, str) or call.method:
+            return key if isinstance(key, str) else ""
+        names = list(self.bench.solution.signature(self.bench.unit.top).parameters)
+        return names[key] if key < len(names) else ""
 
     def with_input(self, fault: Fault) -> Fault:
         if not self.calls or "input" in fault.evidence:
             return fault
         call = self.calls[-1]
-        given = [*zip(self._parameters(call), call.args), *call.kwargs.items()]
-        text = ", ".join(f"{name}={show(v)}" if name else show(v) for name, v in given)
+        shown = [(self.parameter(call, key), show(value)) for key, value in call.given.items()]
+        text = ", ".join(f"{name}={value}" if name else value for name, value in shown)
         text = f"{call.method}({text})" if call.method else text
         return replace(fault, evidence={"input": text} | fault.evidence) if text else fault
 
@@ -137,47 +133,65 @@ class Trial:
         if not student:
             return solve(self.bench, seed, args, kwargs)
         call = Call("", args, kwargs, seed, message, self._codec.references == references)
-        return self._make(call)
+        if isinstance(result := self._make(call), Remote):
+            self._links.hold(call)
+        return result
 
     def _operate(self, operation: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if Trial.current is not self or self._lender.busy:
             raise TypeError("the student's object cannot be reached from here")
-        message = self._codec.dumps([operation, args, kwargs])
+        self._links.push()
         if operation == "call":
             method = self._methods.get(id(args[0]), "its result")
+            message = self._codec.dumps([operation, args, kwargs])
             return self._make(Call(method, args[1:], kwargs, None, message, False))
-        value = self._send(None, message, False)[0]
+        try:
+            value = self._ask(operation, *args)
+        except Raised as error:
+            if operation == "getattr" and not error.fault.line:
+                error.fault = replace(error.fault, sentence=f"its object has no {args[1]}")
+            raise
         if operation == "getattr" and isinstance(value, Remote):
             self._methods[id(value)] = args[1]
+        elif operation == "getattr" and is_mutable(value):
+            self._links.add(args[0], args[1], value)
         self.results.append((value, self.calls[-1]))
         return value
 
+    def _ask(self, operation: str, *args: Any) -> Any:
+        return self._send(None, self._codec.dumps([operation, args, {}]), False)[0]
+
     def _make(self, call: Call) -> Any:
         self.calls.append(call)
-        call.value, changed, call.steps = self._send(call.seed, call.message, call.alone)
+        try:
+            call.value, changed, call.steps = self._send(call.seed, call.message, call.alone)
+        except Raised as error:
+            call.raised = type(error).__name__
+            raise
         call.returned = True
         self.results.append((call.value, call))
-        if changed:
-            keys: list[Any] = [*range(bool(call.method), bool(call.method) + len(call.args))]
-            names = [*self._parameters(call), *call.kwargs]
-            values = [*call.args, *call.kwargs.values()]
-            for key, name, given in zip([*keys, *call.kwargs], names, values):
-                if key in changed:
-                    self._reflect(call, key, name, given, changed[key])
+        for key, now in changed.items():
+            position = key - 1 if call.method and type(key) is int else key  # the method went first
+            if position in call.given:
+                self._reflect(call, position, now)
+        for earlier, key, now in self._links.pull() if call.method else ():
+            self._reflect(earlier, key, now)
         return call.value
 
-    def _reflect(self, call: Call, key: int | str, name: str, given: Any, now: Any) -> None:
+    def _reflect(self, call: Call, key: int | str, now: Any) -> None:
         """Let the test see a change to an argument, if the solution makes one too."""
-        allowed = self.bench.may_change
+        given, allowed = call.given[key], self.bench.model.changes
         if isinstance(given, _GENERATORS) or allowed is None or (call.method, key) in allowed:
-            call.changed |= not isinstance(given, _GENERATORS)
-            self.changes.add((call.method, key))
-            self.results += [(now, call)] * call.changed
-            before = copy.copy(given) if isinstance(given, (list, dict)) else copy.deepcopy(given)
-            self._undo.callback(wire.overwrite, given, before)  # the next student gets it afresh
+            self._undo.append((given, copy.deepcopy(given)))
             wire.overwrite(given, now)
+            if not isinstance(given, _GENERATORS):
+                call.changed = True
+                self.changes.add((call.method, key))
+                self.results.append((now, call))
         elif "inputs" not in self.habits:
-            sentence = " ".join(f"it changes its input {name} in place".split())
+            sentence = " ".join(
+                f"it changes its input {self.parameter(call, key)} in place".split()
+            )
             self.habits["inputs"] = Fault(sentence, {"before": show(given), "after": show(now)})
 
     def _send(self, seed: int | None, message: bytes, alone: bool) -> list[Any]:
@@ -189,11 +203,11 @@ class Trial:
             references = codec.references
             request = "run", self._number, self.setup, bench.others, key[1:]
             raw, reply = bench.program.ask(bench.unit.file, request, codec, self._lender.answer)
-            self._received += len(raw)
+            self._received += max(len(raw), 4096)
             if alone and codec.references == references and len(raw) < MAX_KEPT_BYTES:
                 bench.replies[key] = raw
         if self._received > MAX_RECEIVED_BYTES:
-            raise OverLimit(Fault(wording.OUT_OF_MEMORY, kind="incident"))
+            raise OverLimit(Fault("its results are too large, or never end", kind="incident"))
         if reply[0] == "raised":
             raise self._exception(reply)
         if len(reply) != 4 or type(reply[2]) is not dict or type(reply[3]) is not int:
@@ -201,21 +215,12 @@ class Trial:
         return reply[1:]
 
     def _exception(self, reply: list[Any]) -> BaseException:
-        """Rebuild the student's exception, as one of the nearest class that the test can name."""
         fault = self.bench.program.explain(reply)
-        if fault.kind == "incident":
-            self.bench.program.dismiss()
-            limits = wording.OUT_OF_MEMORY, wording.TOO_MUCH_OUTPUT
-            return OverLimit(fault) if fault.sentence in limits else Failure(fault)
-        for name in reply[1]:
-            kind: Any = self.bench.exceptions.get(name) or _EXCEPTIONS.get(name)
-            if isinstance(kind, type) and issubclass(kind, Exception):
-                with contextlib.suppress(TypeError, ValueError):  # not every class can be mixed
-                    mixed = _mixed(reply[1][0][:40], (Raised, kind))
-                    error = mixed.__new__(mixed)
-                    error.args, error.fault = (reply[2],), fault
-                    return error
-        return Failure(fault)
+        if fault.kind != "incident":
+            return rebuilt(reply[1], reply[2], fault, self.bench.solution.classes)
+        self.bench.program.dismiss()
+        limits = wording.OUT_OF_MEMORY, wording.TOO_MUCH_OUTPUT
+        return OverLimit(fault) if fault.sentence in limits else Failure(fault)
 
 
 class Handle:
@@ -240,7 +245,7 @@ def solve(bench: Bench, seed: int, args: tuple[Any, ...], kwargs: dict[str, Any]
 
 @contextlib.contextmanager
 def sharing_seeds() -> Iterator[None]:
-    """Have a test's `np.random.seed(k)` or `random.seed(k)` reach the calls that follow it."""
+    """Seed whatever the tests draw, and have their own `seed(k)` reach the calls that follow."""
 
     def shared(seeder: Callable[..., None]) -> Callable[..., None]:
         def seed(seed: Any = None, *more: Any) -> None:
@@ -250,24 +255,9 @@ def sharing_seeds() -> Iterator[None]:
 
         return seed
 
+    seed_globals(0)
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(np.random.bit_generator, "randbits", random.getrandbits)  # as in a worker
         for module in (np.random, random):
             patch.setattr(module, "seed", shared(module.seed))
         yield
-
-
-def _fault(error: BaseException, title: str) -> Fault:
-    """Word whatever ended a test. The solution passes it, so the cause is the student's."""
-    if isinstance(error, (Failure, Raised)):
-        return error.fault
-    first, _, rest = str(error).strip().partition("\n")
-    if missed := re.match(r"DID NOT RAISE \W*(?:class ')?([\w.]+)", first):
-        return Fault(f"it should raise {missed[1].rpartition('.')[2]} on this input")
-    if isinstance(error.__context__, Raised) and first.startswith("Regex pattern did not match"):
-        sentence = "its error message is not the one asked for"
-        return replace(error.__context__.fault, sentence=sentence)
-    if isinstance(error, (AssertionError, pytest.fail.Exception)):
-        evidence = {"detail": rest.strip()[:600]} if rest.strip() else {}
-        return Fault(first[:300] or f'it fails the test "{title}"', evidence)
-    detail = {"detail": f"{type(error).__name__}: {first[:300]}"}
-    return Fault("its result is not of the form that was asked for", detail)

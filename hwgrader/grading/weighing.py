@@ -48,6 +48,11 @@ def weigh(
     if cause and cause.one_slip:
         loss -= max(0, _points(explained) - (little if cause.harmless else most))
 
+    if cause and cause.repair:  # a habit that the same edit would end is the same mistake
+        trials = [
+            bench.run(t.test, (t.setup[0], (*t.setup[1], cause.repair))) if t.habits else t
+            for t in trials
+        ]
     for check, fault in habits.find(bench, trials, standard.signatures[unit.file]).items():
         # The test that names this check pays for it. Failing that, the cheapest does.
         payer = min(

@@ -11,6 +11,7 @@ from hwgrader.grading.result import Fault, Kind
 NOT_IMPLEMENTED = "it is not implemented yet"
 OUT_OF_MEMORY = "it ran out of memory"
 TOO_MUCH_OUTPUT = "it printed too much output"
+LOOPS = "it loops over the samples in Python: write the formula on whole arrays"
 PYTHON = "{}.{}".format(*sys.version_info)
 
 _BY_CLASS: dict[str, tuple[str, Kind]] = {
@@ -19,6 +20,7 @@ _BY_CLASS: dict[str, tuple[str, Kind]] = {
     "PermissionError": ("it tries something that the grader does not allow", "incident"),
     "NotImplementedError": (NOT_IMPLEMENTED, "unfinished"),
     "SyntaxError": (f"it has a syntax error, in the grader's Python {PYTHON}", "unfinished"),
+    "TooManySteps": (LOOPS, "wrong"),
     "SystemExit": ("it calls sys.exit()", "wrong"),
     "EOFError": ("it waits for input, and the grader has no keyboard", "wrong"),
     "RecursionError": ("it calls itself without end", "wrong"),
@@ -63,7 +65,7 @@ def explain(kinds: Sequence[str], text: str, packages: Sequence[str]) -> Fault:
     evidence = {"raised": f"{kind}: {' '.join(text.split())[:300]}".removesuffix(": ")}
     for name, (sentence, severity) in _BY_CLASS.items():
         if name in kinds:
-            return Fault(sentence, evidence, severity)
+            return Fault(sentence, {} if sentence == LOOPS else evidence, severity)
     if "ModuleNotFoundError" in kinds and (module := re.search(r"'([\w.]{1,60})'", text)):
         allowed = ", ".join(["NumPy", *packages])
         sentence = (

@@ -11,7 +11,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 Name = tuple[str, str]  # a file, and a name in it such as "Ridge.fit"
@@ -90,6 +90,18 @@ class Modules:
 
     @contextlib.contextmanager
     def replaced(self, substitutes: Mapping[Name, Any]) -> Iterator[None]:
+        """Replace definitions for a while, even where a default or a table holds a function."""
+        with contextlib.ExitStack() as undo:
+            for name, substitute in substitutes.items():
+                old = vars(self._loaded[name[0]]).get(name[1]) if name[0] in self._loaded else None
+                if isinstance(old, FunctionType) and not old.__closure__:
+                    undo.callback(_set_body, old, old.__code__, old.__kwdefaults__)
+                    _set_body(old, _forward.__code__, {"forward_to": substitute})
+            with self.rebound(substitutes):
+                yield
+
+    @contextlib.contextmanager
+    def rebound(self, substitutes: Mapping[Name, Any]) -> Iterator[None]:
         """Rebind functions or methods for a while, under their own names and any aliases."""
         changes = []
         for (file, name), substitute in substitutes.items():
@@ -119,6 +131,14 @@ class Modules:
         return next((place for place in reversed(lines) if place[0] in self._plans), ("", 0))
 
 
+def _forward(*args: Any, forward_to: Any, **kwargs: Any) -> Any:
+    return forward_to(*args, **kwargs)
+
+
+def _set_body(function: Any, code: Any, keyword_defaults: Any) -> None:
+    function.__code__, function.__kwdefaults__ = code, keyword_defaults
+
+
 def _undefined(name: str) -> Callable[..., Any]:
     def placeholder(*args: Any, **kwargs: Any) -> Any:
         raise NameError(f"name {name!r} is not defined")
@@ -127,10 +147,10 @@ def _undefined(name: str) -> Callable[..., Any]:
 
 
 def parameters(function: Any) -> list[list[Any]]:
-    """List the parameters, each as [name] or [name, its default as a number or as text]."""
+    """List the parameters, each as [name] or [name, default]: a number, or else its text."""
 
     def plain(default: Any) -> Any:
-        if isinstance(default, (int, float, str, type(None))):
+        if isinstance(default, (int, float, type(None))):
             return default
         return getattr(default, "__name__", None) or repr(default).partition(" at 0x")[0]
 

@@ -17,7 +17,9 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "getitem": operator.getitem,
     "len": len,
     "bool": bool,
-    "list": list,
+    "setitem": operator.setitem,
+    "iter": iter,
+    "next": next,
     "array": np.asarray,
     "copy": copy.deepcopy,
 }
@@ -51,6 +53,9 @@ class Remote:
     def __getitem__(self, key: Any) -> Any:
         return self._perform("getitem", (self, key), {})
 
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._perform("setitem", (self, key, value), {})
+
     def __len__(self) -> int:
         return self._perform("len", (self,), {})
 
@@ -58,7 +63,10 @@ class Remote:
         return self._perform("bool", (self,), {})
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._perform("list", (self,), {}))
+        return self._perform("iter", (self,), {})
+
+    def __next__(self) -> Any:
+        return self._perform("next", (self,), {})
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
         return np.asarray(self._perform("array", (self,), {}), dtype)

@@ -198,17 +198,23 @@ class Codec:
         raise ValueError("unknown tag")
 
 
-def overwrite(target: Any, source: Any) -> None:
-    """Make `target` what `source` is, in place: a call has changed its copy of an argument."""
-    if isinstance(target, np.ndarray):
+def overwrite(target: Any, source: Any) -> Any:
+    """Make `target` what `source` is, and return it. What cannot be edited in place is replaced."""
+    if isinstance(target, np.ndarray) and isinstance(source, np.ndarray):
+        if (target.shape, target.dtype) != (source.shape, source.dtype):
+            return source
         target[...] = source
     elif isinstance(target, (np.random.Generator, np.random.RandomState)):
         set_random_state(target, random_state(source))
-    elif isinstance(target, list):
-        target[:] = source
-    elif isinstance(target, (dict, set)):
+    elif isinstance(target, dict) and isinstance(source, dict):
+        items = {key: overwrite(target.get(key), value) for key, value in source.items()}
         target.clear()
-        target.update(source)
-    elif isinstance(target, tuple):
-        for pair in zip(target, source):
-            overwrite(*pair)
+        target.update(items)
+    elif isinstance(target, (list, tuple)) and isinstance(source, (list, tuple)):
+        parts = [*map(overwrite, target, source), *source[len(target) :]]
+        if isinstance(target, tuple):
+            return tuple(parts)
+        target[:] = parts
+    else:
+        return source
+    return target

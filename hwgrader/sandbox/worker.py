@@ -9,10 +9,12 @@ from __future__ import annotations
 import __future__
 
 import contextlib
+import copy
 import inspect
 import pickle
 import random
 from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -27,9 +29,11 @@ if TYPE_CHECKING:
     from hwgrader.sandbox.channel import Channel
 
 Patch = tuple[Name, str]  # what to redefine, and the text that does it
-# The stand-ins, each with whether it draws from NumPy's global generator; then the patches.
-Setup = tuple[tuple[tuple[Name, bool], ...], tuple[Patch, ...]]
+# A stand-in has a name, whether it draws from NumPy's global generator, and one of these places.
+INSTEAD, AFTER_OWN, IN_NEW_CLASS = "instead", "after the student's own", "in a new class"
+Setup = tuple[tuple[tuple[Name, bool, str], ...], tuple[Patch, ...]]
 Order = tuple[Any, bytes, bool]  # a global seed or None, a call, and whether to count its steps
+MAX_COUNTED_STEPS = 200_000  # far past any doubt that there is a loop
 
 
 def seed_globals(seed: int, seeders: Sequence[Any] = (np.random.seed, random.seed)) -> None:
@@ -45,6 +49,11 @@ class Worker:
         self._test = 0
         self._setup: Setup = (), ()
         self._swaps = contextlib.ExitStack()
+        self._given: dict[Any, Any] = {}  # to the latest call
+        self._operations: dict[str, Any] = OPERATIONS | {  # see grading/links.py
+            "arguments": lambda: SimpleNamespace(**{str(k): v for k, v in self._given.items()}),
+            "overwrite": lambda owner, name, value: wire.overwrite(getattr(owner, name), value),
+        }
 
     def answer(self, request: bytes) -> bytes:
         action, *details = pickle.loads(request)
@@ -68,8 +77,8 @@ class Worker:
         seed, call, counted = order
         if not counted:
             return self._codec.dumps(["ok", *self._call(seed, call, contextlib.nullcontext()), 0])
-        steps = Steps()
-        with self._modules.replaced({n: steps.exempt(self._modules.get(n)) for n in others}):
+        steps = Steps(limit=MAX_COUNTED_STEPS)
+        with self._modules.rebound({n: steps.exempt(self._modules.get(n)) for n in others}):
             result = self._call(seed, call, steps)
         return self._codec.dumps(["ok", *result, steps.count])
 
@@ -129,7 +138,16 @@ class Worker:
         if setup != self._setup:
             self._swaps.close()
             self._setup = (), ()
-            substitutes = {name: self._stand_in(name, draws) for name, draws in setup[0]}
+            substitutes: dict[Name, Any] = {}
+            for (file, name), draws, place in setup[0]:
+                stand_in = self._stand_in((file, name), draws, place)
+                if place == IN_NEW_CLASS:
+                    kind, method = name.split(".")
+                    setattr(
+                        substitutes.setdefault((file, kind), type(kind, (), {})), method, stand_in
+                    )
+                else:
+                    substitutes[file, name] = stand_in
             for patch in setup[1]:
                 substitutes |= self._patched(patch)
             self._swaps.enter_context(self._modules.replaced(substitutes))
@@ -142,7 +160,10 @@ class Worker:
 
     def _call(self, seed: int | None, call: bytes, context: Any) -> tuple[Any, dict[Any, Any]]:
         target, args, kwargs = self._codec.loads(call)
-        function = OPERATIONS[target] if isinstance(target, str) else self._modules.get(target)
+        if isinstance(target, str):
+            function = self._operations[target]
+        else:
+            function, self._given = self._modules.get(target), dict(enumerate(args)) | kwargs
         changes = self._codec.watch(args, kwargs)
         if seed is not None:
             seed_globals(seed)
@@ -167,24 +188,29 @@ class Worker:
     def _operate(self, operation: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return self._ask("operate", operation, args, kwargs)
 
-    def _stand_in(self, name: Name, draws: bool) -> Callable[..., Any]:
+    def _stand_in(self, name: Name, draws: bool, place: str) -> Callable[..., Any]:
         """A function whose work the grader does. A method sends its object's attributes along."""
         try:
-            signature = inspect.signature(self._modules.get(name))
+            own = self._modules.get(name)
+            signature = inspect.signature(own)
         except (AttributeError, KeyError, TypeError, ValueError):
-            signature = inspect.Signature()
+            own, signature = None, inspect.Signature()
 
         def stand_in(*args: Any, **kwargs: Any) -> Any:
             if kwargs:  # the keywords are those of the student's own signature
                 with contextlib.suppress(TypeError):
                     bound = signature.bind(*args, **kwargs)
                     args, kwargs = bound.args, bound.kwargs
-            attributes = vars(args[0]) if "." in name[1] else {}
+            attributes = _attributes(args[0]) if "." in name[1] else {}
             state = wire.random_state(np.random) if draws else None
-            result, changed, updated, state = self._ask(
-                "stand-in", name, args, kwargs, attributes, state
-            )
-            attributes.update(updated)
+            answer = self._ask("stand-in", name, args, kwargs, attributes, state)
+            result, changed, attributes, state = answer
+            if place == AFTER_OWN and own:  # which may set attributes that only it knows of
+                with contextlib.suppress(Exception):
+                    own(args[0], *copy.deepcopy(args[1:]), **copy.deepcopy(kwargs))
+            for key, value in attributes.items():
+                with contextlib.suppress(AttributeError):
+                    setattr(args[0], key, value)
             for key, value in changed.items():
                 wire.overwrite(args[key] if isinstance(key, int) else kwargs[key], value)
             if draws:
@@ -192,6 +218,15 @@ class Worker:
             return result
 
         return stand_in
+
+
+def _attributes(instance: Any) -> dict[str, Any]:
+    """An object's attributes, whether they are stored or computed."""
+    found = dict(getattr(instance, "__dict__", {}))
+    for name, _ in inspect.getmembers(type(instance), inspect.isdatadescriptor):
+        with contextlib.suppress(Exception):
+            found |= {} if name.startswith("__") else {name: getattr(instance, name)}
+    return found
 
 
 def warm_up() -> None:

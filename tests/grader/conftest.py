@@ -64,3 +64,19 @@ def assignment_of(tmp_path_factory):
         return load(folder)
 
     return write
+
+
+@pytest.fixture
+def marks(assignment_of, told):
+    """Write an assignment, and return the (score, feedback) of each answer to it."""
+
+    def run(solution, tests, *answers, settings=""):
+        with Grader(assignment_of(solution, tests, settings)) as grader:
+            grader.prove()
+            results = [
+                grader.grade({"work.py": f"import numpy as np\n{a}".encode()}) for a in answers
+            ]
+        assert [result.grader_fault for result in results] == [None] * len(answers)
+        return [(result.score, "".join(told(result).values())) for result in results]
+
+    return run

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from hwgrader.assignment.folder import load
+from hwgrader.assignment.starter import starter_files
 from hwgrader.assignment.verify import verify
 from hwgrader.errors import GraderFault, InputError
 from hwgrader.grading.grader import Grader
@@ -24,22 +25,6 @@ def test_double(submitted):
     expect(submitted, np.array([1.0, 3.0]))
     expect(submitted, np.array([-2.0, 5.0]))
 """
-
-
-@pytest.fixture
-def marks(assignment_of, told):
-    """Write an assignment, and return the (score, feedback) of each answer to it."""
-
-    def run(solution, tests, *answers, settings=""):
-        with Grader(assignment_of(solution, tests, settings)) as grader:
-            grader.prove()
-            results = [
-                grader.grade({"work.py": f"import numpy as np\n{a}".encode()}) for a in answers
-            ]
-        assert [result.grader_fault for result in results] == [None] * len(answers)
-        return [(result.score, "".join(told(result).values())) for result in results]
-
-    return run
 
 
 def test_from_new_to_a_graded_class(hwgrader, tmp_path):
@@ -85,6 +70,8 @@ def test_verify_lists_a_wrong_variant_that_gets_full_marks(assignment_of):
         ("@pytest.mark.skip\n@grades('double', 1)\ndef test_x(submitted): pass", "was skipped"),
         ("pytest.importorskip('no_such_package')", "no_such_package"),
         ("import typo", "did not load"),
+        (TEST_DOUBLE * 2, "no two may be alike"),
+        (TEST_DOUBLE + TEST_DOUBLE.replace("test_double", "check"), "must start with test_"),
         ("", "no test_"),
     ],
 )
@@ -149,7 +136,8 @@ def test_two_assignments_in_one_process_share_no_module(assignment_of):
 
 
 def test_pytest_raises_tells_the_truth(marks):
-    solution = "class Bad(ValueError): pass\ndef f(x):\n    assert x > 0\n    if x > 9: raise Bad\n    return 2 * x"
+    solution = "class Bad(ValueError): pass\ndef f(x):\n"
+    solution += "    assert x > 0\n    if x > 9: raise Bad\n    return 2 * x"
     tests = """
         from work import Bad
         @grades("f", 1)
@@ -248,39 +236,20 @@ def test_a_function_that_works_in_place(marks):
     ] == [2, 0, 2]
 
 
-def test_a_tests_objects_run_in_the_grader_behind_their_public_names(marks):
-    solution = "def apply(f, model): return f(model.predict(model.k))"
+def test_expect_judges_what_is_changed_in_place_and_allows_for_float32(marks):
+    solution = "def halve(x):\n    x *= 0.5\ndef third(x): return x / 3"
     tests = """
-        class Model:
-            k, _answer = 3, 12
-            def predict(self, x): return 2 * x
-        @grades("apply", 1)
-        def test_apply(submitted): compare(submitted(lambda v: 2 * v, Model()), 12)
+        @grades("halve", 2)
+        def test_halve(submitted): expect(submitted, np.array([2.0, 6.0]))
+        @grades("third", 1)
+        def test_third(submitted): expect(submitted, np.float32([1, 5, 7, 10]))
     """
-    prying = [
-        f"def apply(f, model): return {x}"
-        for x in ("model._answer", "f.func_globals", "f.__globals__")
-    ]
-    assert [score for score, _ in marks(solution, tests, solution, *prying)] == [1, 0, 0, 0]
+    answers = solution.replace("x / 3", "x * np.float32(1 / 3)"), solution.replace("*=", "/=")
+    assert [score for score, _ in marks(solution, tests, *answers)] == [3, 2]
 
 
-def test_a_wrong_method_does_not_cost_the_next(marks):
-    solution = """
-class Mean:
-    def fit(self, y):
-        self.mean_ = y.mean()
-        return self
-    def predict(self, n): return np.full(n, self.mean_)
-"""
-    tests = """
-        @pytest.fixture
-        def model(submitted): return submitted().fit(np.array([1.0, 2.0, 6.0]))
-        @grades("Mean.fit", 2)
-        def test_fit(model): compare(model.mean_, 3)
-        @grades("Mean.predict", 4)
-        def test_predict(model): compare(model.predict(2), [3, 3])
-    """
-    answers = [solution.replace("y.mean()", wrong) for wrong in ("y.sum()", "y.mean(", "y.mean()")]
-    (near, said), (broken, why), (right, _) = marks(solution, tests, *answers)
-    assert (near, broken, right) == (5, 4, 6)
-    assert "`y.sum()` should be `y.mean()`" in said and "syntax error" in why
+@pytest.mark.parametrize("name", ["work.py", "test_work.py", "copy.py"])
+def test_no_solution_or_test_can_be_handed_out(name, assignment_of):
+    assignment = assignment_of(DOUBLE, TEST_DOUBLE, f"handout = ['{name}']", copy=DOUBLE)
+    with pytest.raises(InputError, match="cannot be handed out"):
+        starter_files(assignment, [])

@@ -54,7 +54,7 @@ GRADIENT = "2 * np.array([db, d1, d2, d3])"
         (BCE, f"-np.mean({BCE_TERMS})", f"np.mean(-{BCE_TERMS})", 4, "has the wrong sign"),
         (BCE, "1e-12", "1e12", 4, "`eps = 1e12` should be `eps = 1e-12`"),
         (BCE, "1e-12", "1e-4", 2, "`eps = 1e-4` should be `eps = 1e-12`"),
-        (MSE, "r**2", "r ^ 2", 3.5, "`np.mean(r ^ 2)` should be `np.mean(r ** 2)`"),
+        (MSE, "r**2", "r ^ 2", 3.5, "`r ^ 2` should be `r ** 2`"),
         (MSE, "np.mean(r**2)", "round(np.mean(r**2), 4)", 2, "rounded to 4 decimals"),
         (
             SIGMOID,

@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[2]
 def test_our_own_files_are_ready_to_upload(name, total, hwgrader):
     done = hwgrader("check", "--assignment", name)
     assert done.returncode == 0
-    assert total in done.stdout and "Ready to upload" in done.stdout and "Note" not in done.stdout
+    assert total in done.stdout and "Ready to upload" in done.stdout and "graded" not in done.stdout
 
 
 def test_feedback_and_json_for_a_wrong_submission(hwgrader, folder_of, tmp_path):

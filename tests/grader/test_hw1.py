@@ -56,6 +56,7 @@ def edited(old, new):
         ("return w_new, losses, history", "return w_new, losses, [*history, w_new]"),
         ("return w_new, losses, history", "return w_new, np.array(losses), np.array(history)"),
         ("append(w_old)", "append(w_old.tolist())"),
+        ("return w_new,", "return w_old,"),
     ],
 )
 def test_a_reasonable_reading_gets_full_marks(old, new, grade_hw1, told):
@@ -69,8 +70,8 @@ def test_a_reasonable_reading_gets_full_marks(old, new, grade_hw1, told):
     [
         (UPDATE, "2 * np.array", "np.array", 2, "factor 2 is lost"),
         (UPDATE, "w_old - alpha", "w_old + alpha", 2, "uphill"),
-        (UPDATE, "(error * X[:, 1])", "(error * X[:, 0])", 2, "X[:, 1]`"),
-        (UPDATE, "    assert w_old.shape == (3,)\n", "", 2.4, "should raise AssertionError"),
+        (UPDATE, "(error * X[:, 1])", "(error * X[:, 0])", 2, "entry [2]"),
+        (UPDATE, "    assert w_old.shape == (3,)\n", "", 2.4, "given check"),
         (
             UPDATE,
             "return w_old - alpha * slopes",

@@ -65,7 +65,7 @@ def test_a_failing_line_is_quoted_and_costs_2(line, words, grade_impatiently, to
 def test_each_file_pays_once_however_many_slips_it_has(grade):
     top, end = "import matplotlib.pyplot as plt\n", "plt.plot([1])\nplt.show()\n1 / 0\n"
     result = grade({name: (top + text + end).encode() for name, text in PLAIN.items()})
-    assert result.score == 96 and [len(file.slips) for file in result.files] == [4, 4]
+    assert result.score == 96 and [len(file.slips) for file in result.files] == [2, 2]
 
 
 @pytest.mark.parametrize(

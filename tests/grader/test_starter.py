@@ -9,8 +9,8 @@ import textwrap
 
 import pytest
 
+from hwgrader.assignment.blanking import UNFINISHED, blank
 from hwgrader.assignment.folder import load
-from hwgrader.assignment.regions import UNFINISHED, blank
 from hwgrader.assignment.starter import starter_files
 from tests.grader.corpus import FILES, FUNCTIONS, LINEAR, LOGISTIC, MSE, PLAIN, PREDICT
 
@@ -158,10 +158,12 @@ def test_only_what_the_marks_let_through_is_kept():
     [
         ("    # END SOLUTION\n    return y", "    return y", "unbalanced"),
         ("        # END SOLUTION\nif", "if", "has no END"),
-        ("    # BEGIN SOLUTION\n    # 1", "    # BEGIN SOLUTON\n    # 1", "unbalanced"),
+        ("    # BEGIN SOLUTION\n    # 1", "    # BEGIN SOLUTON\n    # 1", "is not a mark"),
         ("def f(x, eps=EPS):", "def f(x, eps=LIMIT):", "would use LIMIT"),
-        ("    assert len(x)", "    x = helper(x)", "would use helper"),
+        ("    assert len(x)", "    assert helper(x)", "would use helper"),
         ("def _solve", "def solve", "Model.solve needs"),
+        ("    return y", "    return y + 1", "computes, and would be handed out"),
+        ("    assert len(x)", "    x = np.sort(x)", "computes, and would be handed out"),
         ("def f(", "def g(", "f is graded, but has no"),
         (
             "        return self._solve()\n        # END SOLUTION",

@@ -15,6 +15,7 @@ from hwgrader.grading.cause.variables import only_suspect
 from hwgrader.grading.result import Fault
 from hwgrader.grading.suite import Test
 from hwgrader.grading.trial import Trial
+from hwgrader.sandbox.worker import Patch
 
 _LIKELY = 4.2  # the dearest edit worth trying once a mistake has its name
 
@@ -25,6 +26,7 @@ class Cause:
     explains: set[Test]
     harmless: bool = False  # the mathematics is right
     one_slip: bool = True  # or else it only describes what is wrong
+    repair: Patch | None = None
 
 
 def diagnose(bench: Bench, trials: Sequence[Trial], catalogue: Catalogue) -> Cause | None:
@@ -46,12 +48,17 @@ def diagnose(bench: Bench, trials: Sequence[Trial], catalogue: Catalogue) -> Cau
         fault = replace(faults[by_values[0]], sentence=relation.sentence)
         cause = Cause(fault, {t.test for t in by_values}, relation.harmless, relation.whole)
 
-    search, outline = Search(bench, failed, passed), bench.program.outline
+    search, outline = (
+        Search(bench, failed, [t for t in trials if t not in failed]),
+        bench.program.outline,
+    )
     source = outline.sources[bench.unit.file]
-    if edit := search.best_edit(_LIKELY if named else math.inf):
-        mended = {t.test for t in faults if t in failed or search.passes(edit, t.test)}
+    if found := search.best_edit(_LIKELY if named else math.inf):
+        edit, mended = found[0], {*found[1], *(trial.test for trial in failed)}
         fault = replace(source.at(edit.line, cause.fault if cause else first), fix=edit.fix)
-        return Cause(fault, mended, edit.harmless or bool(cause and cause.harmless))
+        return Cause(
+            fault, mended, edit.harmless or bool(cause and cause.harmless), repair=edit.patch
+        )
 
     function = outline.node(bench.unit.name)
     if by_values and search.sound is not None and isinstance(function, ast.FunctionDef):

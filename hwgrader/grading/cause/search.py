@@ -25,72 +25,87 @@ from hwgrader.sandbox.steps import Variables
 MAX_TRIES = 600  # of a single call
 MAX_RERUNS = 60  # of a whole test
 MAX_STOPS = 2  # tries that hang or crash
-_EFFORT = 400_000  # for all tries together, in lines of Python or hundreds of bytes
+_EFFORT = 120_000  # for all tries together: in lines of Python, one of which is worth 400 bytes
 _BATCH = 24
 _LOOSELY = 1e-4  # the tests decide; this only picks the edits to test
 
 
 class Search:
-    """`failed` has the trials to mend, and `passed` the tests that must go on passing."""
+    """`failed` has the trials to mend. Of the `others`, those that passed must go on passing."""
 
-    def __init__(self, bench: Bench, failed: Sequence[Trial], passed: Sequence[Test]) -> None:
-        self._bench, self._stand_ins = bench, failed[0].setup[0]
-        failed = sorted(failed, key=lambda trial: (not _failing_call(trial), _size(trial)))
-        self._target, self._tests = failed[0], [*(trial.test for trial in failed), *passed]
+    def __init__(self, bench: Bench, failed: Sequence[Trial], others: Sequence[Trial]) -> None:
+        self._bench, self._setup, self._others = bench, failed[0].setup, others
+        failed = sorted(failed, key=lambda trial: (not _last_call(trial), _size(trial)))
+        self._target = failed[0]
+        self._tests = [trial.test for trial in (*failed, *(t for t in others if not t.fault))]
         self._stops = 0
         self.sound: set[str] | None = None  # the variables found right on the way
 
-    def best_edit(self, dearest: float) -> Edit | None:
+    def best_edit(self, dearest: float) -> tuple[Edit, list[Test]] | None:
+        """Return the edit, and those of the other failing tests that it mends too."""
         bench, fault = self._bench, self._target.fault
         graded = [unit.name for unit in bench.suite.units]
         suspect = fault.line if fault and fault.file == bench.unit.file else 0
         outline, reference = bench.program.outline, bench.solution.outline
         edits = ranked_edits(outline, bench.unit.name, graded, reference, suspect)
         edits = [edit for edit in edits if edit.cost <= dearest]
-        if call := _failing_call(self._target):
+        if call := _last_call(self._target):
             candidates = self._screened(edits, call)
         else:
-            candidates = iter(edits[: _budget(_size(self._target) / 20, MAX_TRIES // 2)])
+            candidates = iter(edits[: _budget(_size(self._target) / 50, MAX_TRIES // 2)])
+        also, best = [trial.test for trial in self._others if trial.fault], None
         for edit in candidates:
-            if self._stops >= MAX_STOPS:
+            if self._stops >= MAX_STOPS or (best and edit.cost > best[0].cost + 1):
                 break
             if all(self.passes(edit, test) for test in self._tests):
-                return edit
-        return None
+                mended = [test for test in also if self.passes(edit, test)]
+                if mended == also:
+                    return edit, mended
+                best = best or (edit, mended)
+        return best
 
     def passes(self, edit: Edit, test: Test) -> bool:
-        trial = self._bench.run(test, (self._stand_ins, (edit.patch,)))
+        trial = self._bench.run(test, (self._setup[0], (*self._setup[1], edit.patch)))
         self._stops += isinstance(trial.error, (Crash, OverLimit))
         return trial.fault is None
 
     def _repeat(self, action: str, call: Call, *details: Any) -> dict[Any, Any]:
         try:
-            return self._bench.repeat(action, call, (self._stand_ins, ()), *details)
+            return self._bench.repeat(action, call, self._setup, *details)
         except Failure:
             self._stops += 1
             return {}
 
+    def _right(self, call: Call) -> Any:
+        try:
+            return solve(self._bench, call.seed or 0, *copy.deepcopy((call.args, call.kwargs)))
+        except Exception:  # the call is meant to be refused
+            return None
+
+    def _goes_its_own_way(self) -> bool:
+        """Whether the function passes its tests with other results than the solution's."""
+        calls = (_last_call(t) for t in self._others if not t.fault and not t.test.checks)
+        return not any(c and c.returned and alike(c.value, self._right(c), 1e-9) for c in calls)
+
     def _screened(self, edits: list[Edit], call: Call) -> Iterator[Edit]:
         """Repeat the failing call under each edit, which is much quicker than its test.
 
-        Edits that give the solution's result come first, as do the very likeliest. Where the test may accept another
-        result, as from another random generator, those that spoil nothing right follow.
+        An edit must give the solution's result, unless the test may accept another, as from
+        another random generator. Those that spoil nothing right are then tried after the rest.
         """
         with Variables(self._bench.solution.assignment.files) as model:
-            try:
-                right = solve(self._bench, call.seed or 0, *copy.deepcopy((call.args, call.kwargs)))
-            except Exception:  # the call is meant to be refused
-                right = None
+            right = self._right(call)
         # An edit to a variable that is right would only make up for a fault on another line.
         sound = self.sound = variables.sound(
             self._repeat("variables", call), model.ended, call.args
         )
         edits.sort(key=lambda edit: edit.cost + 2.5 * (edit.assigns in sound))
 
-        effort = model.count + (len(call.message) + _bytes(right)) / 100
+        effort = model.count + (len(call.message) + max(_bytes(right), _bytes(call.value))) / 400
         limits = 20 * model.count + 5000, 8 * _bytes(right) + 1000  # in steps, and bytes
-        batch = _budget(20 * effort, _BATCH)
+        batch = _budget(10 * effort, _BATCH)
         seen, changed = {_key(call.value)} if call.returned else set(), []
+        free = not call.expected and self._goes_its_own_way()
         form, was_right = _form(right), _right_parts(call.value, right)
         for start in range(0, min(len(edits), _budget(effort, MAX_TRIES)), batch):
             some = edits[start : start + batch]
@@ -103,19 +118,19 @@ class Search:
                     yield edit
                     continue
                 seen.add(key)
-                fits = not call.expected and _form(result) == form
+                fits = free and _form(result) == form
                 if fits and was_right <= _right_parts(result, right):
                     changed.append(edit)
             if self._stops >= MAX_STOPS:
                 return
-        yield from changed[: _budget(_size(self._target) / 20, MAX_RERUNS)]
+        yield from changed[: _budget(_size(self._target) / 50, MAX_RERUNS)]
 
 
 def _budget(effort: float, most: int) -> int:
     return max(5, min(most, int(_EFFORT / (effort + 1))))
 
 
-def _failing_call(trial: Trial) -> Call | None:
+def _last_call(trial: Trial) -> Call | None:
     """A trial's last call, if it can be made again alone."""
     return next((call for call in trial.calls[-1:] if call.alone and not call.changed), None)
 
@@ -125,7 +140,10 @@ def _arrays(value: Any) -> list[Any]:
 
 
 def _bytes(value: Any) -> int:
-    return sum(array.nbytes + 8 for array in _arrays(value))
+    """A value's size, with each item of a list weighed as the Python work that made it."""
+    if isinstance(value, (list, tuple)):
+        return sum(_bytes(item) + 200 for item in value)
+    return sum(array.nbytes for array in _arrays(value))
 
 
 def _size(trial: Trial) -> int:
@@ -139,7 +157,7 @@ def _key(value: Any) -> int:
 
 
 def _form(value: Any) -> list[tuple[int, bool]]:
-    return [(array.size, array.dtype.kind == "f") for array in _arrays(value)]
+    return [(array.ndim, array.dtype.kind == "f") for array in _arrays(value)]
 
 
 def _right_parts(result: Any, right: Any) -> set[int]:

@@ -40,7 +40,8 @@ def relate(comparisons: Sequence[Comparison]) -> Relation | None:
     def holds(guess: Callable[[Array, int], Array], tolerance: float | None = None) -> bool:
         guesses = [(c, np.asarray(guess(1.0 * c.want, c.rows))) for c in wrong]
         return all(
-            close(c.got, g, c.tolerance if tolerance is None else tolerance) for c, g in guesses
+            close(c.got, g, c.tolerance if tolerance is None else tolerance, c.per_entry)
+            for c, g in guesses
         )
 
     # One wrong number fits almost any factor or offset, so those need two.

@@ -35,6 +35,7 @@ rand randn
 random standard_normal
 int float bool
 floor ceil round
+int round
 dot multiply outer
 append extend
 hstack vstack column_stack
@@ -63,7 +64,7 @@ def edits(code: Code, node: Any, words: Vocabulary) -> Iterator[Edit]:
 def _function(code: Code, node: ast.Name, words: Vocabulary) -> Iterator[Edit]:
     old = node.id
     if hasattr(builtins, old):
-        yield from (code.put(2.5, node, new) for new in _relatives(old) if hasattr(builtins, new))
+        yield from (code.put(2.3, node, new) for new in _relatives(old) if hasattr(builtins, new))
     elif old not in code.bound:
         yield from (code.put(2.2 - likeness(old, n), node, n) for n in words.graded if n != old)
         if hasattr(np, old) and old not in words.globals:

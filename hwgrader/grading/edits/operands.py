@@ -40,6 +40,7 @@ def edits(code: Code, node: Any, words: Vocabulary) -> Iterator[Edit]:
         yield from (code.put(cost, node, text) for cost, text in _completions(code, node, words))
         for name in code.parameters[:1]:
             yield code.put(4, node, f"{code.atom(node)} / len({name})")
+        yield code.put(3.2, node, f"{code.atom(node)}.astype(float)")
         yield code.put(4, node, f"{code.atom(node)}.astype(int)")
     elif _is_listed(node, parent) and not isinstance(node, (ast.Constant, ast.List)):
         yield from (code.put(c + 0.5, node, text) for c, text in _completions(code, node, words))
@@ -75,6 +76,8 @@ def _completions(code: Code, node: Any, words: Vocabulary) -> Iterator[tuple[flo
         cost = 2.5 if name in code.unused else 5.5
         yield cost, f"{factor} * {name}"
         yield min(cost, 3.5) if name in _COUNTS else cost, f"{factor} / {name}"
+        if f"[{name}]" in code.text and isinstance(node, ast.Name) and name != text:
+            yield 1.3, f"{text}[{name}]"  # indexed like its neighbours
         if name in code.unused:
             yield from [(2.5, f"{text} + {name}"), (3, f"{text} - {name}")]
     functions = {"mean", "sum", "array"} | {"sqrt", "abs", "exp", "log", "sort"} & words.model_words

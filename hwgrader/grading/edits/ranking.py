@@ -97,7 +97,8 @@ def _renamings(outline: Outline, name: Name, graded: Sequence[Name]) -> Iterator
         code = Code(outline, (file, other))
         old, new = other.rpartition(".")[2], wanted.rpartition(".")[2]
         if (start := code.text.find(f" {old}", code.span(code.node)[0]) + 1) > 0:
-            code.name, advice = name, f"`{old}` should be `{new}`"
+            moved = f"indent this, so that it is a method of {wanted.partition('.')[0]}"
+            code.name, advice = name, moved if old == new else f"`{old}` should be `{new}`"
             yield Edit(code, 1, [(start, start + len(old), new)], code.node, advice)
 
 

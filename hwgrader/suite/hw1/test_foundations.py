@@ -4,7 +4,6 @@ The handout leaves the start of the descent open, so a run is judged by its own 
 """
 
 import numpy as np
-import pytest
 
 from hwgrader import compare, expect, fail, grades, numbers
 
@@ -16,6 +15,16 @@ rng = np.random.default_rng(1)
 MANY_X = rng.normal([0.3, -0.2], [1.0, 0.7], (40, 2))
 MANY_Y = 5 + MANY_X @ [-4, 7] + rng.normal(0, 1, 40)
 A = np.column_stack([np.ones(40), MANY_X])
+
+
+def refuses(submitted, *args):
+    try:
+        outcome = submitted(*args)
+    except Exception as error:
+        if isinstance(error, AssertionError):
+            return
+        outcome = type(error).__name__
+    fail("the given check of the shapes is missing or changed", "AssertionError", outcome)
 
 
 @grades(UPDATE, 0.9)
@@ -31,8 +40,7 @@ def test_update_interface(submitted):
     """Signature, the given check, an array as the result, and the inputs left unchanged."""
     assert isinstance(submitted(np.ones(3), X, Y, 0.1), np.ndarray), "it should return an array"
     for shape in (2, 4):
-        with pytest.raises(AssertionError):
-            submitted(np.ones(shape), X, Y, 0.1)
+        refuses(submitted, np.ones(shape), X, Y, 0.1)
 
 
 @grades(LOSS, 0.4)
@@ -47,17 +55,16 @@ def test_loss(submitted):
 def test_loss_interface(submitted):
     """Signature, the given check, and the inputs left unchanged."""
     numbers(submitted(np.array([0.5, 1.0, -2.0]), Y))
-    with pytest.raises(AssertionError):
-        submitted(np.ones(1), Y)
+    refuses(submitted, np.ones(1), Y)
 
 
 def step(w, alpha):
     return w - alpha * 2 * (w @ A.T - MANY_Y) @ A / len(A)
 
 
-def descend(submitted, alpha, *args, **kwargs):
+def descend(submitted, alpha, threshold, max_iters=1000):
     """Return the final weights, the losses and the history, as arrays."""
-    result = submitted(MANY_X, MANY_Y, alpha, *args, **kwargs)
+    result = submitted(MANY_X, MANY_Y, alpha, threshold, max_iters)
     if not isinstance(result, (tuple, list)) or len(result) != 3:
         fail("it should return three things", "(w, loss_values, w_history)", result)
     w, losses, history = result
@@ -71,7 +78,7 @@ def descend(submitted, alpha, *args, **kwargs):
 def test_convergence(submitted):
     """It reaches the least-squares weights."""
     best = np.linalg.lstsq(A, MANY_Y, rcond=None)[0]
-    w = descend(submitted, 0.4)[0]
+    w = descend(submitted, 0.4, 1e-6)[0]
     compare(w, best, "it does not reach the weights of least loss", tolerance=1e-4)
 
 
@@ -108,16 +115,16 @@ def test_losses(submitted):
 def test_stopping(submitted):
     """It stops at the first update shorter than the threshold."""
     for threshold in (0.1, 0.004):
-        w = descend(submitted, 0.05, stopping_threshold=threshold)[0]
+        w = descend(submitted, 0.05, threshold)[0]
         # Undo the last updates, so that a faulty history is not charged again here.
         back = np.linalg.inv(np.eye(3) - 0.05 * 2 * A.T @ A / len(A))
-        last = back @ (step(w, 0.05) - w)
-        lengths = [np.linalg.norm(move) for move in (back @ last, last)]
-        if not lengths[1] < threshold <= lengths[0]:
+        ahead = step(w, 0.05) - w  # it counts too, if the old weights are the ones returned
+        lengths = [np.linalg.norm(move) for move in (back @ back @ ahead, back @ ahead, ahead)]
+        if not lengths[2] < threshold <= lengths[0]:
             sentence = (
                 "it should stop once an update's Euclidean length is below stopping_threshold"
             )
-            fail(sentence, f"a length just above {threshold}, then one below", lengths)
+            fail(sentence, f"a length just above {threshold}, then one below", lengths[:2])
 
 
 @grades(DESCENT, 0.1)
@@ -126,6 +133,7 @@ def test_limit(submitted):
     for limit in (3, 20):
         _, losses, history = descend(submitted, 0.2, 1e-9, limit)
         # Counting from 0, and stopping once the count exceeds the limit, makes two more.
+        # A last entry for the final weights makes three.
         count = min(len(losses), len(history))
-        if not limit <= count <= limit + 2:
+        if not limit <= count <= limit + 3:
             fail("it should stop after max_iters updates", f"about {limit} updates", count)
