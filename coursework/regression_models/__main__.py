@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import io
 import logging
 import sys
@@ -37,6 +38,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         from . import datasets, report
         from .study import run_study
 
+        gc.freeze()  # the libraries are here to stay, so no collection need search them
         with output_folder(out) as scratch:
             if table is None:
                 data = datasets.breast_cancer() if classify else datasets.diabetes()

@@ -66,7 +66,8 @@ def solution(fitted: Any, rows: Rows) -> tuple[Array, bool]:
     l1, l2 = fitted.l1_ratio * penalised, (1 - fitted.l1_ratio) * penalised
     objective = log_loss(y, z) + l1 @ np.abs(theta) + l2 @ theta**2 / 2
     # Centring changes only the free intercept, and keeps a column far from 0 distinct from it.
-    A, p, q = np.column_stack([np.ones(len(X)), X - X.mean(axis=0)]), sigmoid(z), sigmoid(-z)
+    A, p, q = np.ones((len(X), len(theta))), sigmoid(z), sigmoid(-z)
+    np.subtract(X, X.mean(axis=0), out=A[:, 1:])
     smooth = ((1 - y) * p - y * q) @ A / len(y) + l2 * theta
     gradient = smooth + np.where(theta == 0, -np.clip(smooth, -l1, l1), l1 * np.sign(theta))
     free = (theta != 0) | (gradient != 0)

@@ -68,12 +68,15 @@ class Study:
             for scale, scaling in SCALINGS.items()
         }
         self.sweep = self._sweep()
+        self.winners = {penalty: min(path, key=_rank) for penalty, path in self.sweep.items()}
+        library = [
+            model
+            for penalty, best in self.winners.items()
+            for model in (best, *self._fit(penalty, [best.strength], not best.scaled, best.degree))
+        ]
         self.trials: dict[str, Trial] = {scaling: wait() for scaling, wait in pending.items()}
         self.comparison = self._from_scratch(reference)
-        self.winners = {penalty: min(path, key=_rank) for penalty, path in self.sweep.items()}
-        for penalty, best in self.winners.items():
-            (flipped,) = self._fit(penalty, [best.strength], not best.scaled, settings.degree)
-            self.models |= {_name(model): model for model in (best, flipped)}
+        self.models |= {_name(model): model for model in library}
         self.selected = min(self.winners.values(), key=_rank)
         self.selected_name = _name(self.selected)
         if math.isnan(self.selected.validation):
@@ -171,11 +174,14 @@ class Study:
         self, rows: Rows, penalty: str, grid: list[float | None], settings: Settings
     ) -> list[tuple[Array, bool]]:
         """Return each strength's theta and whether it converged. If not, a penalised one is NaN."""
-        model, found = None, []
+        model, found = None, list[tuple[Array, bool]]()
         for strength in grid:
             fresh = self.task.estimator(penalty, strength, settings, rows.X.shape)
             # One estimator serves the whole grid, so that a fit may start from the last.
             model = fresh if model is None else model.set_params(**fresh.get_params(deep=False))
+            if getattr(model, "warm_start", False) and [x[1] for x in found[-2:]] == [True, True]:
+                trend = found[-1][0] - found[-2][0]  # the next minimum tends to lie further on
+                model.intercept_, model.coef_ = model.intercept_ + trend[0], model.coef_ + trend[1:]
             theta, converged = self.task.solution(model.fit(*rows), rows)
             found.append((theta if converged or penalty == "none" else theta * np.nan, converged))
         return found
