@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -28,6 +29,7 @@ class Model:
     changes: set[tuple[str, Any]] | None = None  # the arguments that it changes in place
     raises: dict[tuple[Test, int], str] = field(default_factory=dict)  # by the number of the call
     script: list[Order] = field(default_factory=list)  # the calls to expect
+    passing: set[bytes] = field(default_factory=set)  # digests of replies to them that passed
 
 
 class Bench:
@@ -43,7 +45,7 @@ class Bench:
     def others(self) -> list[Name]:
         """The file's other graded functions, whose loops are their own affair."""
         units = [u for u in self.suite.units if u.file == self.unit.file and u.top != self.unit.top]
-        return [unit.name for unit in units if unit.functions == [unit.top]]
+        return [unit.name for unit in units if not unit.has_methods]
 
     def run(self, test: Test, setup: Setup, lenient: bool = False) -> Trial:
         """Run a test. A crash counts only if it repeats, and a limit is waited for only once."""
@@ -58,19 +60,37 @@ class Bench:
             self.over_limit[setup] = trial
         return trial
 
-    def rehearse(self, setup: Setup) -> None:
+    def run_all(self, setup: Setup) -> list[Trial]:
+        """Run every test. Return no trials if the very same replies have passed them all before."""
+        digest = self.rehearse(setup)
+        if digest in self.model.passing:
+            return []
+        requests = self.program.requests
+        trials = [self.run(test, setup) for test in self.unit.tests]
+        rehearsed = digest and self.program.requests == requests
+        if rehearsed and not any(trial.fault or trial.habits for trial in trials):
+            self.model.passing.add(digest)
+        return trials
+
+    def rehearse(self, setup: Setup) -> bytes:
         """Make the calls that the tests are expected to make, in one request and not one each.
 
-        Should anything go wrong, the tests make their own calls, and find out what.
+        Return a digest of the replies, if all came. Otherwise the tests make their own calls.
         """
-        script = self.model.script
-        if not script:
-            return
+        script, replies = self.model.script, {}
         with contextlib.suppress(Failure):
-            replies = self._ask("rehearse", setup, self.others, script, share=0.25)
-            for index, order in enumerate(script):
-                if isinstance(reply := replies.get(index), np.ndarray):
-                    self.replies[(setup, *order)] = reply.tobytes()
+            if script:
+                replies = self._ask("rehearse", setup, self.others, script, share=0.25)
+        digest = hashlib.sha256()
+        for index, order in enumerate(script):
+            if not isinstance(reply := replies.get(index), np.ndarray):
+                return b""
+            raw = self.replies[(setup, *order)] = reply.tobytes()
+            # No test can see on which line an exception was raised, which ends such a reply.
+            seen = raw[4 : raw.rfind(b",")] if raw.startswith(b'["list","raised"', 4) else raw
+            digest.update(b"%d " % len(seen))
+            digest.update(seen)
+        return digest.digest() if script else b""
 
     def repeat(self, action: str, call: Call, setup: Setup, *details: Any) -> dict[Any, Any]:
         """Have the worker `screen` patches on a call, or list its `variables`."""

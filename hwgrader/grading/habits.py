@@ -1,4 +1,4 @@
-"""The checks that come free: the signature, unchanged inputs, the result's shape, and loops."""
+"""The checks that come free. A trial sees changed inputs, shapes and loops; signatures are here."""
 
 from __future__ import annotations
 
@@ -6,12 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from hwgrader.grading.bench import Bench
-from hwgrader.grading.failure import contrast, show
+from hwgrader.grading.failure import contrast
 from hwgrader.grading.result import Fault
 from hwgrader.grading.trial import Trial
-from hwgrader.grading.wording import LOOPS
-
-_STEPS_OF_A_LOOP = 100
 
 
 def find(bench: Bench, trials: Sequence[Trial], signatures: dict[str, Any]) -> dict[str, Fault]:
@@ -21,9 +18,6 @@ def find(bench: Bench, trials: Sequence[Trial], signatures: dict[str, Any]) -> d
     for _, name in bench.unit.functions:
         if fault := _signature(name, signatures[name], theirs.get(name)):
             found["signature"] = fault
-    for trial in trials:
-        if "loops" in trial.test.checks and not trial.fault and (fault := _loops(trial)):
-            found["loops"] = fault
     return found
 
 
@@ -46,12 +40,3 @@ def _signature(name: str, want: list[list[Any]], got: Any) -> Fault | None:
 
     sentence = "its parameters or their defaults differ from the handout's"
     return Fault(sentence, contrast(text(want), text(got)))
-
-
-def _loops(trial: Trial) -> Fault | None:
-    """Compare the Python work of a test's first call, on few samples, with its last, on many."""
-    few, many = trial.calls[0].steps, trial.calls[-1].steps
-    if many - few < _STEPS_OF_A_LOOP:
-        return None
-    evidence = {"steps": f"{show(few)} for a small input, and {show(many)} for a large one"}
-    return Fault(LOOPS, evidence)

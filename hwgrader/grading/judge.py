@@ -16,6 +16,7 @@ from hwgrader.grading.standard import Standard
 from hwgrader.grading.suite import Suite, Unit
 from hwgrader.grading.trial import Trial
 from hwgrader.grading.weighing import nothing, weigh
+from hwgrader.sandbox.modules import Name
 from hwgrader.sandbox.worker import AFTER_OWN, IN_NEW_CLASS, INSTEAD, Patch, Setup
 
 Diagnose = Callable[[Bench, Sequence[Trial]], "Cause | None"]
@@ -46,6 +47,8 @@ class Judge:
             mark = self._missing(bench)
         else:
             mark = self._tested(bench)
+        if mark.faults[1:]:  # the edit does not mend it all
+            self._repairs.pop(unit, None)
         self._sound[unit] = not (file.fault or mark.faults)
         return mark
 
@@ -56,32 +59,31 @@ class Judge:
         return cause
 
     def _tested(self, bench: Bench) -> FunctionMark:
-        def run(setup: Setup) -> list[Trial]:
-            bench.rehearse(setup)
-            return [bench.run(test, setup) for test in unit.tests]
-
         def trouble(trials: list[Trial]) -> tuple[int, int]:
             faults = [trial.fault for trial in trials if trial.fault]
             return len(faults), sum("raised" in fault.evidence for fault in faults)
 
-        # Until something fails, nobody needs a stand-in, or to know who calls whom.
-        unit = bench.unit
-        runs = {} if not all(self._sound.values()) else {AS_IT_IS: run(AS_IT_IS)}
+        # Until something in sight fails, nobody needs a stand-in, or to know who calls whom.
+        unit, files = bench.unit, self._program.visible(bench.unit.file)
+        all_well = all(sound for other, sound in self._sound.items() if other.file in files)
+        runs = {AS_IT_IS: bench.run_all(AS_IT_IS)} if all_well else {}
         if runs and not any(trouble(runs[AS_IT_IS])):
             return weigh(bench, runs[AS_IT_IS], self._standard, self._diagnose)
 
         # A test counts if it passes in any of these ways. The last is the code as it is,
         # in which two mistakes may cancel.
-        setups = list(dict.fromkeys([self._setup(unit), self._gentler_setup(unit), AS_IT_IS]))
+        lendable = self._lendable(unit)
+        setups = [self._stand_ins(unit, lendable), self._mended(lendable)]
+        if all(other in self._repairs for other in lendable):  # mended code runs much sooner
+            setups.reverse()
+        setups = list(dict.fromkeys([*setups, AS_IT_IS]))
         for setup in setups:
-            runs[setup] = runs.get(setup) or run(setup)
+            runs[setup] = runs.get(setup) or bench.run_all(setup)
             if not any(trouble(runs[setup])) or setup in bench.over_limit:
                 break
         helped = min((runs[s] for s in setups[:-1] or setups if s in runs), key=trouble)
-        trials = [
-            next((t for t in tried if not t.fault), tried[0])
-            for tried in zip(helped, *runs.values())
-        ]
+        tried = zip(helped, *runs.values())
+        trials = [next((t for t in ways if not t.fault), ways[0]) for ways in tried]
 
         mark = weigh(bench, trials, self._standard, self._diagnose)
         if any(trouble(helped)) and not any(trouble(trials)):
@@ -114,7 +116,8 @@ class Judge:
         if fault := broken or self._program.file(unit.file).lost.get(unit.top[1]):
             return nothing(unit, fault)
         fault = Fault("it is not defined: check the spelling of its name")
-        trials = [Trial(bench, test, self._setup(unit)) for test in unit.tests]
+        setup = self._stand_ins(unit, self._lendable(unit))
+        trials = [Trial(bench, test, setup) for test in unit.tests]
         for trial in trials:
             trial.fault = fault
         mark = weigh(bench, trials, self._standard, self._diagnose)
@@ -126,7 +129,7 @@ class Judge:
         None is lent that could do the function's own work, by calling it in turn.
         """
         outline, reference, units = self._program.outline, self._solution.outline, self._suite.units
-        called = outline.reach(unit.name)
+        called = set(outline.reach(unit.name))
 
         def is_needed(other: Unit) -> bool:
             if other.top == unit.top and units.index(other) < units.index(unit):
@@ -136,28 +139,22 @@ class Judge:
         suspects = [other for other in units if not self._sound.get(other) and is_needed(other)]
         return [other for other in suspects if unit.name not in reference.reach(other.name)]
 
-    def _setup(self, unit: Unit) -> Setup:
-        """Stand-ins for all that may be lent. Another class is replaced whole."""
-        stand_ins = {}
-        for other in self._lendable(unit):
-            whole = other.top != unit.top and other.functions != [other.top]
-            for name in self._solution.functions(other.top) if whole else other.functions:
-                stand_ins[name] = (
-                    name,
-                    self._solution.draws(name),
-                    IN_NEW_CLASS if whole else INSTEAD,
-                )
-        return tuple(stand_ins.values()), ()
+    def _stand_ins(self, unit: Unit, lendable: list[Unit]) -> Setup:
+        """The solution's version of each. Another class is replaced whole."""
+        places: dict[Name, str] = {}
+        for other in lendable:
+            if other.top != unit.top and other.has_methods:
+                places |= dict.fromkeys(self._solution.functions(other.top), IN_NEW_CLASS)
+            else:
+                places |= dict.fromkeys(other.functions, INSTEAD)
+        return tuple((name, self._solution.draws(name), places[name]) for name in places), ()
 
-    def _gentler_setup(self, unit: Unit) -> Setup:
-        """For a class that keeps attributes of its own: its methods mended, or else run as well."""
-        lendable = self._lendable(unit)
-        methods = [other for other in lendable if other.functions != [other.top]]
-        mended = [other for other in methods if other in self._repairs]
+    def _mended(self, lendable: list[Unit]) -> Setup:
+        """Keep as much of the student's as can be: a class may need attributes of its own."""
         stand_ins = [
-            (name, self._solution.draws(name), AFTER_OWN if other in methods else INSTEAD)
+            (name, self._solution.draws(name), AFTER_OWN if other.has_methods else INSTEAD)
             for other in lendable
-            if other not in mended
+            if other not in self._repairs
             for name in other.functions
         ]
-        return tuple(stand_ins), tuple(self._repairs[other] for other in mended)
+        return tuple(stand_ins), tuple(self._repairs[u] for u in lendable if u in self._repairs)

@@ -48,6 +48,7 @@ class File:
     slips: list[Fault] = field(default_factory=list)
     signatures: dict[str, Any] = field(default_factory=dict)
     statements: list[ast.stmt] | None = None  # to run one by one, if it does not load whole
+    visible: list[str] = field(default_factory=list)
     lost: dict[str, Fault] = field(default_factory=dict)  # why a name was never bound
 
 
@@ -59,6 +60,7 @@ class Program:
         sources = {file: Source(file, content, graded) for file, content in contents.items()}
         self.outline = Outline(sources, host.graded)
         self._files: dict[str, File] = {}
+        self.requests = 0
         self.reached = -1  # the statement that a load has reached
 
     def ask(
@@ -70,6 +72,7 @@ class Program:
         share: float = 1,
     ) -> tuple[bytes, list[Any]]:
         """Return the reply of the file's worker, raw and read, having answered its questions."""
+        self.requests += 1
         if self.host.occupant != (self, file):
             self.load(file)
         return self._exchange(request, share * self._limits.call_seconds, codec, answer)
@@ -92,7 +95,7 @@ class Program:
             if {type(text), type(file), *map(type, kinds)} != {str} or type(line) is not int:
                 raise TypeError
             source = self.outline.sources.get(file)
-            fault = wording.explain(kinds, text, self.host.assignment.packages)
+            fault = wording.explain(tuple(kinds[:20]), text[:1000], self.host.assignment.packages)
             if source is None:
                 return fault
             if "SyntaxError" in kinds and source.text and line in source.broken:
@@ -132,6 +135,16 @@ class Program:
         )
         return found
 
+    def visible(self, file: str) -> list[str]:
+        """A file, and the others that it or the solution's version imports, however indirectly."""
+        found = self._files[file].visible
+        if not found:
+            found.append(file)
+            for name in found:
+                others = {other for other, _ in self._imports(name)} | self.host.may_import[name]
+                found += sorted(others - {*found})
+        return found
+
     def _imports(self, file: str) -> list[tuple[str, int]]:
         """The assignment's other files that this one imports, with the lines."""
         content, others = self._contents.get(file, b""), {*self.host.assignment.files} - {file}
@@ -148,10 +161,7 @@ class Program:
             return self._load_once(file)
 
     def _load_once(self, file: str) -> dict[int, Any]:
-        visible = [file]
-        for name in visible:
-            others = {other for other, _ in self._imports(name)} | self.host.may_import[name]
-            visible += sorted(others - {*visible})
+        visible = self.visible(file)
         plans = {
             name: _compiled(name, self._files.get(name, File()).statements) for name in visible
         }

@@ -128,7 +128,7 @@ class Source:
         message = re.sub(
             r"line (\d+)", lambda m: f"line {first + int(m[1]) - 1}", str(getattr(error, "msg", ""))
         )
-        fault = explain([type(error).__name__, "SyntaxError"], message, ())
+        fault = explain((type(error).__name__, "SyntaxError"), message, ())
         self.broken[first + 1] = self.at(line, fault)
         placeholder = (
             f"def {found[0][1][3]}(*args, **kwargs): raise SyntaxError" if found else "pass"

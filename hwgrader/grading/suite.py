@@ -70,6 +70,10 @@ class Unit:
         return self.name[0]
 
     @property
+    def has_methods(self) -> bool:
+        return self.functions != [self.top]
+
+    @property
     def top(self) -> Name:
         """What the tests are handed: for a method, its class."""
         return self.file, self.name[1].partition(".")[0]

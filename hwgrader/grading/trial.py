@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 MAX_RECEIVED_BYTES = 256 * 2**20  # in one test, counting each reply as at least 4 KB
 MAX_KEPT_BYTES = 2**20  # of a reply that another test may share
+_STEPS_OF_A_LOOP = 100
 _GENERATORS = (np.random.Generator, np.random.RandomState)
 numbering = itertools.count(1)
 
@@ -87,6 +88,8 @@ class Trial:
         try:
             fixtures = {"submitted": Handle(self, True), "solution": Handle(self, False)}
             self.bench.suite.run(self.test, fixtures)
+            if "loops" in self.test.checks and self.calls:
+                self._check_loops(self.calls[0].steps, self.calls[-1].steps)
         except (GraderFault, KeyboardInterrupt):
             raise
         except BaseException as error:
@@ -99,6 +102,11 @@ class Trial:
             for given, before in reversed(self._undo):  # the next student gets them afresh
                 wire.overwrite(given, before)
         return self
+
+    def _check_loops(self, few: int, many: int) -> None:
+        if many - few >= _STEPS_OF_A_LOOP:
+            steps = f"{show(few)} for a small input, and {show(many)} for a large one"
+            self.habits["loops"] = Fault(wording.LOOPS, {"steps": steps})
 
     @property
     def has_wrong_values(self) -> bool:

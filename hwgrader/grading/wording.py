@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import sys
-from collections.abc import Sequence
 
 from hwgrader.grading.result import Fault, Kind
 
@@ -59,7 +59,8 @@ _BY_TEXT = {
 }
 
 
-def explain(kinds: Sequence[str], text: str, packages: Sequence[str]) -> Fault:
+@functools.lru_cache(maxsize=256)  # most are the given checks, over and over
+def explain(kinds: tuple[str, ...], text: str, packages: tuple[str, ...]) -> Fault:
     """`kinds` names the exception's classes, and `packages` what is allowed beside NumPy."""
     kind = kinds[0][:40]
     evidence = {"raised": f"{kind}: {' '.join(text.split())[:300]}".removesuffix(": ")}

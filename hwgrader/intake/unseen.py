@@ -77,13 +77,8 @@ def doubts(choice: Choice, survey: Survey, attempts: set[int]) -> Iterator[str]:
         if best.wanted and not best.functions:
             yield f"{best.entry.path} defines none of the functions of {file}"
         if rivals := list(dict.fromkeys(copy.entry.path for copy in _rivals(best, choice))):
-            names = listed(
-                [
-                    f"{path} of another attempt" if path == best.entry.path else path
-                    for path in rivals
-                ]
-            )
-            yield f"{best.entry.path} was graded, and not the differing {names}"
+            names = listed(["another attempt's" if p == best.entry.path else p for p in rivals])
+            yield f"{best.entry.path} was graded, and {names} differs from it"
     yield from (why for entry, why in survey.unread if choice.attempt(entry) in attempts)
     others = [entry for entry in survey.others if choice.attempt(entry) in attempts]
     if others and (suspects := [entry.path for entry in _suspects(choice, others)]):

@@ -22,7 +22,9 @@ MAX_BYTES = 64 * 2**20
 MAX_OBJECTS = 10_000
 _PLAIN = frozenset({type(None), bool, int, float, str})
 _CONTAINERS = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
+_TAGS: dict[Any, str] = {kind: tag for tag, kind in _CONTAINERS.items()}
 _GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
+_from_json = json.JSONDecoder().raw_decode
 _to_json = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 
 
@@ -32,6 +34,11 @@ class WireError(Exception):
 
 class Record(tuple[Any, ...]):
     """A named tuple, whose fields are its attributes."""
+
+
+@functools.lru_cache(maxsize=256)
+def _code(dtype: np.dtype[Any]) -> str:
+    return dtype.str if dtype.kind in "biufcSU" else ""
 
 
 @functools.lru_cache(maxsize=256)
@@ -78,7 +85,7 @@ class Codec:
         self._objects: list[Any] = []
         self._borrowed: dict[int, Remote] = {}
         self.references = 0  # how often an object has crossed by reference
-        self._chunks: list[bytes] = []
+        self._chunks: list[Any] = []
         self._room = self._offset = 0
         self._message = b""
 
@@ -93,7 +100,7 @@ class Codec:
     def loads(self, message: bytes) -> Any:
         self._message, self._offset = message, 4 + int.from_bytes(message[:4], "little")
         try:
-            return self._decode(json.loads(message[4 : self._offset].decode()))
+            return self._decode(_from_json(message[4 : self._offset].decode())[0])
         except Exception as error:
             raise WireError(f"{type(error).__name__}: {error}") from error
 
@@ -114,23 +121,20 @@ class Codec:
             raise OverflowError(f"the value is larger than {MAX_BYTES >> 20} MB")
 
     def _encode(self, value: Any) -> Any:
-        if type(value) in _PLAIN:
+        kind, encode = type(value), self._encode
+        if kind in _PLAIN:
             return value
-        encode = self._encode
-        if isinstance(value, (np.ndarray, np.generic)) and value.dtype.kind in "biufcSU":
-            array = np.asarray(value)
-            self._reserve(array.nbytes)
-            self._chunks.append(array.tobytes())
-            return [
-                "scalar" if isinstance(value, np.generic) else "array",
-                array.dtype.str,
-                *array.shape,
-            ]
+        if kind in _TAGS:
+            return [_TAGS[kind], *[v if type(v) in _PLAIN else encode(v) for v in value]]
+        if isinstance(value, (np.ndarray, np.generic)) and (code := _code(value.dtype)):
+            self._reserve(value.nbytes)
+            self._chunks.append(np.asarray(value, order="C"))
+            return ["array" if isinstance(value, np.ndarray) else "scalar", code, *value.shape]
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             return ["record", encode(dict(zip(value._fields, value)))]
-        for tag, kind in _CONTAINERS.items():
-            if isinstance(value, kind):
-                return [tag, *[v if type(v) in _PLAIN else encode(v) for v in value]]
+        for container in _TAGS:
+            if isinstance(value, container):
+                return encode(container(value))
         if isinstance(value, dict):
             return ["dict", *[encode(part) for item in value.items() for part in item]]
         if isinstance(value, np.ndarray) and value.dtype.kind == "O":

@@ -41,6 +41,18 @@ def seed_globals(seed: int, seeders: Sequence[Any] = (np.random.seed, random.see
         seeder(seed)
 
 
+def sample(value: Any) -> Any:
+    """A result with each long array cut to a few of its entries, and their sum."""
+    if isinstance(value, np.ndarray) and value.size > 64 and value.dtype.kind in "biuf":
+        few = np.append(value.ravel()[:: value.size // 32], value.sum())
+        return few.astype(value.dtype if value.dtype.kind == "f" else int).reshape(
+            -1, *[1] * (value.ndim - 1)
+        )
+    if type(value) in (list, tuple):
+        return type(value)(map(sample, value))
+    return {key: sample(part) for key, part in value.items()} if type(value) is dict else value
+
+
 class Worker:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
@@ -109,14 +121,14 @@ class Worker:
         most_steps: int,
         most_bytes: int,
     ) -> bytes:
-        """Make one call under each patch. Reply with each result within these limits."""
+        """Make one call under each patch. Reply with a `sample` of each result within limits."""
         self._prepare(test, setup)
         results = {}
         for index, patch in enumerate(patches):
             loops = "for " in patch[1] or "while " in patch[1]
             steps = Steps(self._modules.paths, most_steps) if loops else contextlib.nullcontext()
             with contextlib.suppress(BaseException), self._modules.replaced(self._patched(patch)):
-                result = self._call(seed, call, steps)[0]
+                result = sample(self._call(seed, call, steps)[0])
                 if len(self._codec.dumps(result)) <= most_bytes:
                     results[index] = result
         return self._codec.dumps(["ok", results])

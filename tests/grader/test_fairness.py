@@ -9,6 +9,8 @@ import random
 import numpy as np
 import pytest
 
+from hwgrader.assignment.folder import load
+from hwgrader.grading.grader import Grader
 from tests.grader import corpus
 from tests.grader.corpus import CORRECT, FILES, FUNCTIONS, LOST, WRONG, edited, first
 
@@ -67,6 +69,13 @@ def test_mistakes_in_several_functions_cost_the_sum_of_their_costs(seed, grade, 
     alone = sum(100 - grade(edited(pick)).score for pick in picks)
     together = grade(edited(*picks))
     assert 100 - together.score == alone or "cancels" in str(told(together)), picks
+
+
+def test_a_mark_does_not_depend_on_who_was_graded_before(grade):
+    answers = [edited(*edits) for edits in ([], [WRONG[80][:3]], [WRONG[150][:3]], [])]
+    with Grader(load()) as fresh:
+        backwards = [fresh.grade(answer) for answer in reversed(answers)]
+    assert [grade(answer) for answer in answers] == backwards[::-1]
 
 
 def test_two_mistakes_that_cancel_cost_once_and_are_both_named(grade, told):

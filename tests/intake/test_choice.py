@@ -77,7 +77,7 @@ def test_the_files_of_any_assignment_are_recognised(folder_of):
 def test_of_two_differing_copies_the_exact_name_wins_and_a_person_is_told():
     found = sent(DONE | {"hw2_linear_regression (1).py": source(LINEAR, value=2)})
     assert (found.sources, found.doubtful) == (DONE, True)
-    assert found.notes == [f"{LINEAR} was graded, and not the differing {LINEAR[:-3]} (1).py"]
+    assert found.notes == [f"{LINEAR} was graded, and {LINEAR[:-3]} (1).py differs from it"]
 
 
 @pytest.mark.parametrize("name", ["mine_{}", "work/{}"])

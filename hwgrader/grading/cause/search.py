@@ -7,7 +7,8 @@ seconds, so every machine finds the same edit.
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,12 +22,13 @@ from hwgrader.grading.failure import Crash, Failure, OverLimit
 from hwgrader.grading.suite import Test
 from hwgrader.grading.trial import Call, Trial, solve
 from hwgrader.sandbox.steps import Variables
+from hwgrader.sandbox.worker import Setup, sample
 
-MAX_TRIES = 600  # of a single call
+MAX_TRIES = 500  # of a single call
 MAX_RERUNS = 60  # of a whole test
 MAX_STOPS = 2  # tries that hang or crash
 _EFFORT = 120_000  # for all tries together: in lines of Python, one of which is worth 400 bytes
-_BATCH = 24
+_BATCH = 40
 _LOOSELY = 1e-4  # the tests decide; this only picks the edits to test
 
 
@@ -50,22 +52,29 @@ class Search:
         edits = ranked_edits(outline, bench.unit.name, graded, reference, suspect)
         edits = [edit for edit in edits if edit.cost <= dearest]
         if call := _last_call(self._target):
-            candidates = self._screened(edits, call)
+            reruns = _budget(_size(self._target) / 50, MAX_RERUNS)
+            candidates: Iterable[Edit] = itertools.islice(self._screened(edits, call), reruns)
         else:
-            candidates = iter(edits[: _budget(_size(self._target) / 50, MAX_TRIES // 2)])
+            candidates = edits[: _budget(_size(self._target) / 50, MAX_TRIES // 2)]
         also, best = [trial.test for trial in self._others if trial.fault], None
         for edit in candidates:
             if self._stops >= MAX_STOPS or (best and edit.cost > best[0].cost + 1):
                 break
-            if all(self.passes(edit, test) for test in self._tests):
+            if not self.passes(edit, self._target.test):
+                continue
+            self._bench.rehearse(self._with(edit))
+            if all(self.passes(edit, test) for test in self._tests[1:]):
                 mended = [test for test in also if self.passes(edit, test)]
                 if mended == also:
                     return edit, mended
                 best = best or (edit, mended)
         return best
 
+    def _with(self, edit: Edit) -> Setup:
+        return self._setup[0], (*self._setup[1], edit.patch)
+
     def passes(self, edit: Edit, test: Test) -> bool:
-        trial = self._bench.run(test, (self._setup[0], (*self._setup[1], edit.patch)))
+        trial = self._bench.run(test, self._with(edit))
         self._stops += isinstance(trial.error, (Crash, OverLimit))
         return trial.fault is None
 
@@ -102,28 +111,35 @@ class Search:
         edits.sort(key=lambda edit: edit.cost + 2.5 * (edit.assigns in sound))
 
         effort = model.count + (len(call.message) + max(_bytes(right), _bytes(call.value))) / 400
+        got, right = sample(call.value), sample(right)
         limits = 20 * model.count + 5000, 8 * _bytes(right) + 1000  # in steps, and bytes
-        batch = _budget(10 * effort, _BATCH)
-        seen, changed = {_key(call.value)} if call.returned else set(), []
+        seen, changed = {_key(got)} if call.returned else set(), []
         free = not call.expected and self._goes_its_own_way()
-        form, was_right = _form(right), _right_parts(call.value, right)
-        for start in range(0, min(len(edits), _budget(effort, MAX_TRIES)), batch):
-            some = edits[start : start + batch]
+        form, was_right = _form(right), _right_parts(got, right)
+        for some in _batches(edits[: _budget(effort, MAX_TRIES)], _budget(10 * effort, _BATCH)):
             patches = [edit.patch if right is None else edit.lean_patch for edit in some]
             results = self._repeat("screen", call, patches, *limits)
             for index, edit in enumerate(some):
                 if index not in results or (key := _key(result := results[index])) in seen:
                     continue
-                if alike(result, right, _LOOSELY) or (edit.cost < 1 and not call.expected):
+                if alike(result, right, _LOOSELY) or (edit.cost < 1.3 and not call.expected):
                     yield edit
                     continue
                 seen.add(key)
-                fits = free and _form(result) == form
-                if fits and was_right <= _right_parts(result, right):
+                if free and _form(result) == form and was_right <= _right_parts(result, right):
                     changed.append(edit)
             if self._stops >= MAX_STOPS:
                 return
-        yield from changed[: _budget(_size(self._target) / 50, MAX_RERUNS)]
+        yield from changed
+
+
+def _batches(edits: list[Edit], most: int) -> Iterator[list[Edit]]:
+    """Small ones first, since the answer is usually near the top."""
+    start = 0
+    while start < len(edits):
+        size = min(most, 8 + start // 2)
+        yield edits[start : start + size]
+        start += size
 
 
 def _budget(effort: float, most: int) -> int:

@@ -109,12 +109,14 @@ def _differing(before: str, after: str) -> tuple[str, str]:
     return " ".join(cut[0])[:200], " ".join(cut[1])[:200]
 
 
-def _converts(statement: ast.stmt) -> bool:
+def converts(statement: ast.stmt) -> bool:
     """Whether this is a line such as `n = int(n)`, which makes no real use of a variable."""
-    if not (isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call)):
+    if not isinstance(statement, ast.Assign) or not isinstance(
+        getattr(statement.value, "func", None), ast.Name
+    ):
         return False
-    names = [getattr(node, "id", None) for node in (*statement.targets, *statement.value.args)]
-    return len(names) == 2 and names[0] == names[1]
+    name = ast.unparse(statement.targets[0])
+    return ast.unparse(statement.value) in (f"int({name})", f"float({name})")
 
 
 class Code:
@@ -141,10 +143,11 @@ class Code:
         self.bound = dict.fromkeys(self.parameters, 0)  # each local name, and its first line
         self.reads = Counter[str]()
         for statement in body:
+            is_use = not is_check(statement) and not converts(statement)
             for n in (n for n in ast.walk(statement) if isinstance(n, ast.Name)):
                 if isinstance(n.ctx, ast.Store):
                     self.bound[n.id] = min(self.bound.get(n.id, n.lineno), n.lineno)
-                elif not is_check(statement) and not _converts(statement):
+                elif is_use:
                     self.reads[n.id] += 1
         self.unused = [name for name in self.bound if name not in self.reads and name != "_"]
 

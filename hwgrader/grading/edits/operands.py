@@ -30,6 +30,13 @@ def edits(code: Code, node: Any, words: Vocabulary) -> Iterator[Edit]:
     elif isinstance(node, ast.Subscript):
         if not stored:
             yield code.put(2.6, node, code.atom(node.value))
+            yield from (
+                code.put(2.4, node, n) for n in code.locals_before(node) if n in code.unused
+            )
+        if isinstance(node.slice, ast.Slice):
+            yield from (
+                code.put(2.2, node.slice, s) for s in ("1:", ":-1") if s != code.of(node.slice)
+            )
         if isinstance(node.slice, (ast.Constant, ast.Name)):  # a row, in place of a column
             start = code.span(node.slice)[0]
             yield Edit(code, 2.6, [(start, start, ":, ")], node)
@@ -70,8 +77,11 @@ def _completions(code: Code, node: Any, words: Vocabulary) -> Iterator[tuple[flo
     is_product = isinstance(node, ast.BinOp) and isinstance(node.op, (ast.Mult, ast.Div))
     factor = text if is_product else atom
     yield from [(2.5, f"-{factor}"), (3, f"2 * {factor}"), (3.5, f"{factor} / 2")]
-    yield from [(3.5, f"{atom} ** 2"), (4, f"1 - {factor}"), (4.2, f"1 + {text}")]
-    yield from [(4.5, f"{text} - 1"), (4, f"{atom}.T"), (4.5, f"{atom}.copy()")]
+    yield from [(4, f"1 - {factor}"), (4.2, f"1 + {text}"), (4.5, f"{text} - 1")]
+    if text in _COUNTS:  # its square would be the size of a huge array
+        return
+    yield 3.5, f"{atom} ** 2"
+    yield from [(4, f"{atom}.T"), (4.5, f"{atom}.copy()")]
     for name in code.locals_before(node):
         cost = 2.5 if name in code.unused else 5.5
         yield cost, f"{factor} * {name}"
@@ -158,9 +168,11 @@ def _sequence(code: Code, node: ast.Tuple | ast.List) -> Iterator[Edit]:
     for first, second in itertools.combinations(node.elts, 2):
         yield code.swap(1.6, first, second, node)
     items = [code.grouped(item) for item in node.elts]
-    orders = [(2, items[1:] + items[:1]), (2, items[-1:] + items[:-1])] if items[2:] else []
+    orders = [(2.0, items[k:] + items[:k]) for k in (1, -1) if items[2:]]
     for i in range(len(items) + 1):
         orders += [(2, [*items[:i], name, *items[i:]]) for name in code.unused]
-    orders += [(3, items[:i] + items[i + 1 :]) for i in range(len(items))]
+    orders += [
+        (1.8 if item == "1" else 3, items[:i] + items[i + 1 :]) for i, item in enumerate(items)
+    ]
     start, end = code.bracketed(node.elts[0])[0], code.bracketed(node.elts[-1])[1]
     yield from (Edit(code, cost, [(start, end, ", ".join(new))], node) for cost, new in orders)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from hwgrader.grading.edits import calls, operands, operators, statements
-from hwgrader.grading.edits.code import Code, Edit, Vocabulary
+from hwgrader.grading.edits.code import Code, Edit, Vocabulary, converts
 from hwgrader.grading.outline import Outline, is_check
 from hwgrader.sandbox.modules import Name
 
@@ -39,7 +39,8 @@ def ranked_edits(
 
 def _edits(code: Code, words: Vocabulary, suspect: int) -> Iterator[Edit]:
     for statement in code.statements:
-        if is_check(statement) and not statement.lineno <= suspect <= statement.end_lineno:
+        is_given = is_check(statement) or converts(statement)
+        if is_given and not statement.lineno <= suspect <= statement.end_lineno:
             continue
         yield from statements.edits(code, statement)
         if statements.only_prints(statement):

@@ -132,11 +132,11 @@ MISTAKES = [
     ),
     *of(
         BCE_GRADIENT,
-        "(p - y_N)",
+        "p - y_N",
         ("2 * (p - y_N)", "the factor 2 belongs to the MSE gradient, not to this one"),
-        ("((p - y_N) * p * (1 - p))", "the sigmoid's derivative p*(1 - p) should have cancelled"),
-        ("(X @ w_D - y_N)", "the error uses the score where it should use the probability"),
-        ("((p >= 0.5) - y_N)", "the error uses predicted labels where it should use probabilities"),
+        ("(p - y_N) * p * (1 - p)", "the sigmoid's derivative p*(1 - p) should have cancelled"),
+        ("X @ w_D - y_N", "the error uses the score where it should use the probability"),
+        ("(p >= 0.5) - y_N", "the error uses predicted labels where it should use probabilities"),
     ),
     *of(
         FITS,

@@ -46,7 +46,8 @@ def compute_bce_gradient(x1_N, x2_N, y_N, w_D):
     p = predict_proba_logistic_regression(x1_N, x2_N, w_D)
     x1, x2 = np.asarray([x1_N, x2_N], float)
     X = np.array([np.ones(len(x1)), x1, x2, x1 * x2]).T
-    return (p - y_N) @ X / len(X)
+    e = p - y_N
+    return e @ X / len(X)
 
 
 def fit_logistic_regression_gd(x1_N, x2_N, y_N, lr=0.5, num_epochs=1000):
