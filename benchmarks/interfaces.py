@@ -65,7 +65,12 @@ def main() -> None:
             "hwgrader starter": command("hwgrader", "starter", out / "starter"),
             "hwgrader gradescope": command("hwgrader", "gradescope", out / "bundle.zip"),
             "hwgrader example": command("hwgrader", "example", out / "class.zip"),
-            "hwgrader class, 30": command("hwgrader", "class", out / "class.zip", "--out", out),
+            "hwgrader class, 30": command(
+                "hwgrader", "class", out / "class.zip", "--out", out / "marks"
+            ),
+            "hwgrader new": command("hwgrader", "new", out / "mine"),
+            "hwgrader verify, new": command("hwgrader", "verify", "--assignment", out / "mine"),
+            "hwgrader verify, hw2": command("hwgrader", "verify"),
         }
         for n in (100, 1000, 5000):
             files = [out / f"{n}-{label}.txt" for label in (0, 1)]

@@ -104,4 +104,5 @@ def _standard_modules() -> frozenset[str]:
         return sys.stdlib_module_names
     folder = Path(sysconfig.get_path("stdlib"))
     found = pkgutil.iter_modules([str(folder), str(folder / "lib-dynload")])
-    return frozenset([*sys.builtin_module_names, *(module.name for module in found)])
+    windows = "msvcrt", "winreg", "winsound"
+    return frozenset([*sys.builtin_module_names, *windows, *(module.name for module in found)])

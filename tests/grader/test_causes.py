@@ -113,6 +113,16 @@ def test_an_edit_does_not_make_up_for_the_fault_on_another_line(grade):
     assert fault.code.startswith("return -2")
 
 
+def test_a_try_cannot_spoil_a_global_for_the_next_function(marks):
+    solution = "W = np.array([1.0, 2.0])\ndef f(x): return W * x\ndef g(x): return W + x"
+    tests = """
+        @grades(["f", "g"], 1)
+        def test_both(submitted): expect(submitted, 3.0); expect(submitted, -5.0)
+    """
+    answer = solution.replace("return W * x", "\n    v = W\n    v = np.sin(v) / 7\n    return v**x")
+    assert marks(solution, tests, answer)[0][0] == 1
+
+
 def test_nonsense_earns_no_credit_and_gets_no_edit(grade):
     mark = grade(edited((GRAD1, GRADIENT, "np.sin(w_D) * np.cos(db + d1) + d2 * d3")))[GRAD1]
     assert (mark.score, mark.credit, [fault.fix for fault in mark.faults]) == (2, 0, [""])

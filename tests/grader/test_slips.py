@@ -48,7 +48,7 @@ def replaced(old, new, file=LOGISTIC):
         ("%matplotlib inline", f"Python {sys.version_info[0]}.{sys.version_info[1]}"),
         ("!pip install numpy", "syntax error"),
         ("def main(:", "syntax error"),
-        ("def helper(x: pd.Series): pass", "the name pd"),
+        ("def helper(x=pd.NA): pass", "the name pd"),
         ("import os; os.abort()", "crashed"),
         ("open('/results.txt', 'w')", "does not allow"),
         ("while True: pass", "ran out of time"),
@@ -91,6 +91,11 @@ def test_a_file_as_windows_saves_it(grade):
     assert grade(edited() | {LINEAR: text.encode("cp1252")}).score >= 98
     wide = grade(edited() | {LINEAR: text.encode("utf-16")})
     assert wide.score == 98 and "save it as UTF-8" in feedback(wide)
+
+
+def test_an_annotation_that_fails_does_not_cost_its_function(grade, told):
+    result = grade(edited((MSE, "(y_N, yhat_N):", "(y_N: pd.Series, yhat_N):")))
+    assert (result.score, told(result)) == (98 if sys.version_info < (3, 14) else 100, {})
 
 
 def test_new_syntax_under_a_main_guard(grade):

@@ -53,7 +53,11 @@ def diagnose(bench: Bench, trials: Sequence[Trial], catalogue: Catalogue) -> Cau
         bench.program.outline,
     )
     source = outline.sources[bench.unit.file]
-    if found := search.best_edit(_LIKELY if named else math.inf):
+    found = search.best_edit(_LIKELY if named else math.inf)
+    used = map(outline.node, outline.reach(bench.unit.name))
+    if any(isinstance(node, (ast.Assign, ast.AnnAssign)) for node in used):
+        bench.program.dismiss()  # a try may have spoilt a global that other functions read
+    if found:
         edit, mended = found[0], {*found[1], *(trial.test for trial in failed)}
         fault = replace(source.at(edit.line, cause.fault if cause else first), fix=edit.fix)
         return Cause(

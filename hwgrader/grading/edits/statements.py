@@ -8,55 +8,55 @@ from collections.abc import Iterator
 from typing import Any
 
 from hwgrader.grading.edits.code import Code, Edit, Span
-from hwgrader.grading.edits.operators import OPERATORS
+from hwgrader.grading.edits.operators import OPERATORS, is_sum
 
 _BLOCKS = (ast.For, ast.While, ast.If, ast.With)
 
 
 def edits(code: Code, node: Any) -> Iterator[Edit]:
-    if node is code.node:
-        return
-    start = code.span(node)[0]
-    ending = " and its block" if isinstance(node, _BLOCKS) else ""
+    if node is not code.node:
+        yield from _removal(code, node)
+        yield from _keeping(code, node)
+        if not code.text[code.whole_lines(node)[0] : code.span(node)[0]].strip():  # no `;` before
+            yield from _moves(code, node)
+
+
+def _removal(code: Code, node: Any) -> Iterator[Edit]:
+    removed = [(*code.span(node), "pass")]
     if only_prints(node):
         advice = "this progress message fails: mend it, or remove it"
-        yield Edit(code, 0.5, [(*code.span(node), "pass")], node, advice, harmless=True)
-    elif not isinstance(node, (ast.For, ast.While)) and not _is_exit(code, node):
+        yield Edit(code, 0.5, removed, node, advice, harmless=True)
+    elif isinstance(node, ast.If):
+        yield Edit(code, 0.7, removed, node, "remove this line and its block")
+    elif not isinstance(node, _BLOCKS) and not _is_exit(code, node):
         alone = code.text[slice(*code.whole_lines(node))].partition("#")[0].strip() == code.of(node)
-        advice = (
-            f"remove this line{ending}" if alone or ending else f"remove `{code.of(node)[:80]}`"
-        )
-        yield Edit(
-            code,
-            0.7 if isinstance(node, ast.If) else 1.9,
-            [(*code.span(node), "pass")],
-            node,
-            advice,
-        )
+        advice = "remove this line" if alone else f"remove `{code.of(node)[:80]}`"
+        yield Edit(code, 1.9, removed, node, advice)
 
+
+def _keeping(code: Code, node: Any) -> Iterator[Edit]:
+    """Change where a statement's result goes."""
     if isinstance(node, ast.AugAssign):
         gap = code.span(node.target)[1], code.bracketed(node.value)[0]
         sign, target = code.text[slice(*gap)].strip().removesuffix("="), code.of(node.target)
-        for cost, new in [
-            *((1, f"{op}=") for op in OPERATORS.get(sign, "").split()[:1]),
-            (1.8, "="),
-        ]:
-            yield Edit(code, cost, [(*gap, f" {new} ")], node)
-        yield code.put(2.1, node, f"{target} = {target} {sign} {code.atom(node.value)}")
+        for other in OPERATORS.get(sign, "").split()[:1]:
+            yield Edit(code, 1, [(*gap, f" {other}= ")], node)
+        yield Edit(code, 1.8, [(*gap, " = ")], node)
+        tight = sign in "+-" and not is_sum(node.value)
+        value = code.of(node.value) if tight else code.atom(node.value)
+        yield code.put(2.1, node, f"{target} = {target} {sign} {value}")
     elif isinstance(node, ast.Assign) and len(node.targets) == 1:
         gap = code.span(node.targets[0])[1], code.bracketed(node.value)[0]
         yield from (Edit(code, 2, [(*gap, f" {new} ")], node) for new in ("+=", "-="))
         yield code.put(2.4, node, f"{code.of(node.targets[0])}.append({code.of(node.value)})")
     elif isinstance(node, ast.Expr):
-        mentioned = dict.fromkeys(re.findall(r"\w+", code.of(node)))
+        start, mentioned = code.span(node)[0], dict.fromkeys(re.findall(r"\w+", code.of(node)))
         for prefix in ["return ", *(f"{name} = " for name in mentioned if name in code.bound)]:
             yield Edit(code, 1.2, [(start, start, prefix)], node)
     elif isinstance(node, ast.Return) and node.value:
         for name in code.unused[-3:]:
             yield code.put(2.2, node, f"return {code.of(node.value)}, {name}")
             yield code.put(2.2, node, f"return {name}, {code.of(node.value)}")
-    if not code.text[code.whole_lines(node)[0] : start].strip():  # it has its lines to itself
-        yield from _moves(code, node)
 
 
 def _is_exit(code: Code, node: Any) -> bool:
@@ -85,11 +85,8 @@ def _moves(code: Code, node: Any) -> Iterator[Edit]:
 
     if isinstance(parent, _BLOCKS):
         block = f"the block of line {parent.lineno}"
-        yield moved(
-            0.9 if node is siblings[-1] else 2.5,
-            parent,
-            f"this belongs after {block}: indent it less",
-        )
+        cost = 0.9 if node is siblings[-1] else 2.5
+        yield moved(cost, parent, f"this belongs after {block}: indent it less")
         if 1 < len(siblings) - index < 4 and index:
             rest = lines[0], code.whole_lines(siblings[-1])[1]
             advice = f"this and the lines after it belong after {block}: indent them less"
