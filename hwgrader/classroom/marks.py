@@ -210,6 +210,8 @@ def assess(
     else:
         _note_result(mark, result)
         mark.tested = result.score
+        if not (result.score or mark.looks):
+            mark.look("the tests give 0: it may not be the file that was meant")
     if work:
         for note in work.notes:
             (mark.look if work.doubtful else mark.notes.append)(note)

@@ -174,3 +174,14 @@ def test_days_late_counts_the_days_begun():
     for _ in range(200):
         days, seconds = rng.randrange(-3, 30), rng.randrange(60, 24 * 3600)
         assert Policy(due).days_late(due + timedelta(days, seconds)) == max(0, days + 1)
+
+
+def test_a_zero_is_uploaded_but_listed_until_a_person_confirms_it(marking):
+    files = blackboard("a", code("wrong", "wrong")) | blackboard("b", code(fit="wrong"))
+    rows = marking.run(marking.zip(files))
+    assert [(row["total"], row["status"], row["look"]) for row in rows.values()] == [
+        ("0", "marked", "yes"),
+        ("0.5", "marked", ""),
+    ]
+    marking.adjust("a,total,0,It is the starter")
+    assert marking.run()["a"]["look"] == ""
