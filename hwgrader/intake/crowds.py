@@ -13,14 +13,17 @@ from hwgrader.intake.layout import Member, find_class, recognise
 from hwgrader.intake.survey import Survey, is_code
 from hwgrader.intake.systems import SYSTEMS
 
-# The words of a folder that is named for a stage of the work, and not for a person.
+# The words of a folder that is named for a stage of the work or a place, and not for a person.
 _STAGES = """
     a assignment attempt b backup bak code copy draft drafts files final first fixed handout
     homework hw last late latest mine my new notebook notebooks of old older orig original p part
     previous problem q reference resubmission resubmit resubmitted revised second solution
     solutions src starter submission submit temp test tests third tmp try update updated upload v
     ver version work working
+    colab computer desktop documents downloads drive from home lab laptop linux local macbook
+    onedrive pc server usb windows
 """
+MOST_VERSIONS = 5  # more folders than this, all named like people, are not one student's
 
 
 def holds_a_download(survey: Survey) -> bool:
@@ -99,9 +102,17 @@ def students_in(folders: list[Member], assignment: Assignment) -> tuple[list[Mem
         inside = {}
     crowded = sum(len(group) > 1 for group in inside.values())
     sections = bool(crowded) and crowded >= len(inside) / 2 and all(inside.values())
-    for name, group in inside.items():
-        if any(map(is_archive, group[0][:-1])) if sections else len(group) > 2:
-            whole.add(name)
+    for folder in folders:
+        group = inside.get(folder.student, [])
+        if sections:
+            if group and any(map(is_archive, group[0][:-1])):
+                whole.add(folder.student)
+        elif len(group) > MOST_VERSIONS:
+            whole.add(folder.student)
+        elif len(group) > 1:
+            names = [parts[-1] for parts in group]
+            doubt = f"check that these are one student's folders: {', '.join(names)}"
+            folder.entries = [replace(entry, doubt=doubt) for entry in folder.entries]
     folders = [folder for folder in folders if folder.student not in whole]
     students, strays = _split(folders) if sections else (folders, [])
     return students, strays + [f"{name} (a whole download: grade it by itself)" for name in whole]

@@ -21,6 +21,7 @@ __all__ = ["NO_SYSTEM", "Download", "Member", "open_download"]
 MAX_STUDENTS = 20_000
 MAX_INFLATED_BYTES = 2**32  # of a download that is a compressed tar archive
 _LONE = "check the id: in a class of one, it is a guess among the folders"
+_INDEX = "index.html (Brightspace's own list, which is not read: look there for students' comments)"
 
 
 @dataclass
@@ -53,6 +54,8 @@ def _sort_out(entries: list[Entry], path: Path, assignment: Assignment) -> Downl
         for entry in (entry for member in members for entry in member.entries):
             if entry.read and is_wanted(entry):
                 entry.read()
+    if level.system == "Brightspace":
+        strays = [_INDEX if stray == "index.html" else stray for stray in strays]
     return Download(level.system, sorted(members, key=lambda m: m.student), sorted(strays))
 
 

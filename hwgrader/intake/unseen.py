@@ -19,7 +19,7 @@ _MAY_HIDE_WORK = re.compile(
     r"|download|pyc|pyw)$",
     re.IGNORECASE,
 )
-_SETTINGS = re.compile(r"\..*|pixi\.(toml|lock)")
+_STARTER_TOOLS = re.compile(r"\..*|pixi\.(toml|lock)|next_failure\.py")
 
 
 def listed(names: Sequence[str], most: int = 6) -> str:
@@ -30,7 +30,7 @@ def listed(names: Sequence[str], most: int = 6) -> str:
 def _is_supplied(entry: Entry, choice: Choice) -> bool:
     supplied = [*choice.assignment.handout, *choice.assignment.data]
     names = {name.rpartition("/")[2] for name in supplied}
-    return entry.name in names or bool(_SETTINGS.fullmatch(entry.name))
+    return entry.name in names or bool(_STARTER_TOOLS.fullmatch(entry.name))
 
 
 def _rivals(best: Copy, choice: Choice) -> list[Copy]:

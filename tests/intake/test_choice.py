@@ -237,11 +237,21 @@ def test_check_refuses_a_class_and_takes_one_student_of_it(pattern, pack, folder
 
 
 @pytest.mark.parametrize(
-    "names", [[f"old/{LINEAR}", f"final/{LINEAR}"], ["run_1_10_a.py", "run_2_20_a.py"]]
+    "names",
+    [
+        [f"old/{LINEAR}", f"final/{LINEAR}"],
+        [f"laptop/{LINEAR}", f"Desktop/{LINEAR}", f"from lab PC/{LINEAR}"],
+        ["run_1_10_a.py", "run_2_20_a.py"],
+    ],
 )
 def test_check_does_not_take_versions_for_students(names, folder_of):
     found = find_submission([folder_of(dict.fromkeys(names, DONE[LINEAR]))], HW2)
     assert found.sources == {LINEAR: DONE[LINEAR]}
+
+
+def test_the_starters_own_script_is_not_taken_for_work(folder_of):
+    found = find_submission([folder_of(STARTER | {"next_failure.py": b"import doctest"})], HW2)
+    assert (found.notes, found.doubtful) == ([], False)
 
 
 def test_check_names_a_path_that_does_not_exist(tmp_path):

@@ -121,7 +121,8 @@ def test_brightspace(read):
         "111": ("Student A", b"latest", b"noon"),
         "112": ("Student - B", b"b", None),
     }
-    assert download.strays == ["index.html"]
+    [index] = download.strays
+    assert index.startswith("index.html") and "look there for students' comments" in index
 
 
 def test_a_folder_for_each_student(read):
@@ -315,8 +316,23 @@ def test_a_students_versions_are_not_a_section(inner, read):
     assert list(roster(read(named(*inner)))) == ["ann", "bob"]
 
 
+@pytest.mark.parametrize("count", [2, 3, 5])
+def test_a_student_with_a_few_folders_named_like_people_is_graded_and_listed(count, read):
+    inner = ["alpha", "beta", "delta", "gamma", "omega"][:count]
+    files = {f"ann/{folder}/{name}": DONE[name] for folder in inner for name in DONE}
+    download = read(files | named("bob", "cy"))
+    ann = download.members[0].submission
+    assert (list(roster(download)), download.strays) == (["ann", "bob", "cy"], [])
+    assert ann.sources == DONE and ann.doubtful
+    assert ann.notes == [f"check that these are one student's folders: {', '.join(inner)}"]
+
+
 @pytest.mark.parametrize(
-    "inner", [{f"HW2_{user}_{EARLY}_{LINEAR}": b"" for user in "ab"}, named("cy", "di", "ed")]
+    "inner",
+    [
+        {f"HW2_{user}_{EARLY}_{LINEAR}": b"" for user in "ab"},
+        named("cy", "di", "ed", "fay", "gus", "hal"),
+    ],
 )
 @pytest.mark.parametrize("packed", [False, True])
 def test_a_download_among_students_is_reported_and_gets_no_mark(inner, packed, read):
@@ -350,6 +366,19 @@ def test_what_a_student_typed_in_a_receipt_is_shown(box, comments, shown, read):
     assert (attempt.comments, submission.doubtful) == (shown, bool(shown))
     assert [entry.path for entry in attempt.files] == [LINEAR, LOGISTIC]
     assert len(submission.notes) == len(shown)
+
+
+@pytest.mark.parametrize("joint", ["/", "_/", "_"])
+@pytest.mark.parametrize(
+    ("body", "shown"), [("<p>I was ill &amp; away</p>", ["I was ill & away"]), ("<p></p>", [])]
+)
+def test_moodles_online_text_is_shown(joint, body, shown, read):
+    page = f'<!DOCTYPE html><html><head><meta charset="UTF-8"></head><body>{body}</body></html>'
+    files = {f"Ann_7_assignsubmission_file{joint}{name}": DONE[name] for name in DONE}
+    files[f"Ann_7_assignsubmission_onlinetext{joint}onlinetext.html"] = page.encode()
+    submission = read(files).members[0].submission
+    assert (submission.attempts[0].comments, submission.doubtful) == (shown, bool(shown))
+    assert submission.sources == DONE
 
 
 def test_a_canvas_attempt_ends_where_a_name_recurs(read):
