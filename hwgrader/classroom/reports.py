@@ -70,7 +70,7 @@ class Reports:
     def _mark(self, student: Student, stem: str, class_has_times: bool) -> Mark:
         mark, result = assess(student, self.scheme, self._result, class_has_times)
         if roster := self.course.roster:
-            hold_back(mark, self.scheme.maximum, roster, self.course.doubts.get(student.id))
+            hold_back(mark, self.scheme, roster, self.course.doubts.get(student.id))
         if mark.feedback:
             self.folder.write(f"feedback/{stem}.txt", mark.feedback)
         page = student_page(mark, self.scheme, result, self._sources(student))

@@ -8,7 +8,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 
-from hwgrader.classroom.marks import EXCUSED, MARKED, UNMATCHED, Mark
+from hwgrader.classroom.marks import EXCUSED, MARKED, UNMATCHED, Mark, Scheme
 from hwgrader.classroom.roster import Roster
 from hwgrader.classroom.sheets import number
 
@@ -20,7 +20,7 @@ def _scaled(total: float, out_of: float, roster: Roster) -> float:
     return min(round(total * roster.maximum / out_of + 1e-9, 2), roster.maximum)
 
 
-def hold_back(mark: Mark, out_of: float, roster: Roster, doubt: str | None) -> None:
+def hold_back(mark: Mark, scheme: Scheme, roster: Roster, doubt: str | None) -> None:
     """Keep out of the upload a mark that has no row, or whose row must not be overwritten."""
     person, decisions = mark.student.person, mark.student.decisions
     if doubt and (person is None or decisions.total is None):
@@ -29,11 +29,12 @@ def hold_back(mark: Mark, out_of: float, roster: Roster, doubt: str | None) -> N
         mark.status = UNMATCHED if mark.status == MARKED else mark.status
         return
     cell = person.cells[roster.item.column].strip()
+    regraded = decisions.total is not None or decisions.points.keys() & scheme.functions.keys()
     if cell.upper() in ("EX", "N/A"):
         mark.status = EXCUSED
         mark.notes.append(f"the roster says {cell}")
-    elif mark.status == MARKED and mark.total is not None and not decisions.reasons:
-        ours, theirs = _scaled(mark.total, out_of, roster), number(cell)
+    elif mark.status == MARKED and mark.total is not None and not regraded:
+        ours, theirs = _scaled(mark.total, scheme.maximum, roster), number(cell)
         if theirs is not None and theirs > ours + 0.005:  # perhaps raised there by hand
             mark.look(f"the upload lowers the roster's {theirs:g} to {ours:g}")
 

@@ -58,6 +58,18 @@ def test_blackboard_keeps_the_markers_notes_and_warns_before_lowering_a_mark(mar
     assert "lowers the roster's 9 to 8" in rows["ann"]["notes"]
 
 
+def test_only_a_regrade_silences_the_warning_of_a_lowered_mark(marking):
+    marking.add_essay()
+    roster = marking.file("r", "Username,Toy [Total Pts: 9] |7\nann,9\n")
+    marking.run(marking.zip(blackboard("ann", MOST)), "--roster", roster)
+    rows = "ann,essay,2,", "ann,due,2027-02-05,Ill"
+    marking.adjust(*rows)
+    assert "lowers the roster's 9 to 8" in marking.run()["ann"]["notes"]
+    for regrade in ("ann,split,0,Read again", "ann,total,4,Read again"):
+        marking.adjust(*rows, regrade)
+        assert marking.run()["ann"]["look"] == ""
+
+
 @pytest.mark.parametrize(("comma", "point"), [(",", "."), (";", ",")])
 def test_canvas(marking, comma, point):
     def local(text):
