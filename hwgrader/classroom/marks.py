@@ -191,7 +191,8 @@ def _feedback(
             if reason:
                 lines.append(fill(reason, 80, initial_indent=" " * 6, subsequent_indent=" " * 6))
         paragraphs.append("\n".join(lines))
-    notes = student.work.notes if student.work else []
+    work = student.work
+    notes = [note for note in work.notes if note not in work.private] if work else []
     if result and (not result.grader_fault or mark.total is None):
         return printable("\n\n".join(paragraphs)) + "\n\n" + feedback(result, notes)
     return printable("\n\n".join(paragraphs + [f"Note: {note}." for note in notes])) + "\n"

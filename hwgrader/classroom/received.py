@@ -45,6 +45,7 @@ class Work:
     time: datetime | None
     late: bool
     notes: list[str]
+    private: list[str]  # the notes that stay out of the feedback
     doubtful: bool
     attempts: list[Sent]
 
@@ -170,6 +171,7 @@ def _choose(
         "time": first,
         "late": submission.late,
         "notes": submission.notes,
+        "private": submission.private,
         "doubtful": submission.doubtful,
         "attempts": attempts,
     }

@@ -36,6 +36,7 @@ class Submission:
     sources: dict[str, bytes] = field(default_factory=dict)  # by the assignment's file name
     slips: dict[str, str] = field(default_factory=dict)  # why a file costs a slip, as a clause
     notes: list[str] = field(default_factory=list)
+    private: list[str] = field(default_factory=list)  # the notes that are for the marker alone
     doubtful: bool = False  # a person should check that the right files were graded
     renamed: bool = False
     late: bool = False  # Canvas's flag
@@ -71,8 +72,9 @@ def _submission(
             counted.add(number)
             choice = then
 
-    doubted = sorted({entry.doubt for entry in entries if entry.doubt})[:1]
-    doubted += [_quoted(comment) for attempt in attempts for comment in attempt.comments]
+    private = sorted({entry.doubt for entry in entries if entry.doubt})[:1]
+    private += [_quoted(comment) for attempt in attempts for comment in attempt.comments]
+    doubted = private.copy()
     if after := [e.path for a in attempts if not in_time(a.time) for e in a.files]:
         doubted.append(f"sent after the cutoff, and not graded: {listed(after)}")
     doubted += doubts(choice, survey, counted)
@@ -84,6 +86,7 @@ def _submission(
         choice.sources,
         choice.slips,
         notes,
+        private,
         doubtful=bool(doubted),
         renamed=any(copy.entry.name != file for file, copy in choice.graded.items()),
         late=any(entry.late for entry in graded or entries),

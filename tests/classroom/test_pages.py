@@ -110,3 +110,12 @@ def test_file_names_are_safe_and_distinct():
     assert stems["ab1"] == "ab1" and stems["NUL"] != "NUL"
     assert len({stem.lower() for stem in stems.values()}) == len(students)
     assert all(re.fullmatch(r"[\w~]{1,80}", stem, re.ASCII) for stem in stems.values())
+
+
+def test_notes_for_the_marker_stay_out_of_the_feedback(site, marking):
+    assert "the student wrote" in marking.text("gradebook.csv")
+    assert "the student wrote" not in marking.text("feedback/ann.txt")
+    marking.run(marking.zip({"bo/ridge (1).py": code()}, "email.zip"))
+    assert "check the id" in marking.text("students/bo.html")
+    feedback = marking.text("feedback/bo.txt")
+    assert "check the id" not in feedback and "was graded as ridge.py" in feedback
