@@ -20,7 +20,7 @@ body { font: 15px/1.45 system-ui, sans-serif; color: #1c2430; background: #fff;
        max-width: 66rem; margin: 1.5rem auto; padding: 0 1rem; overflow-wrap: break-word }
 body:has(.sides) { max-width: 110rem }
 h1 { font-size: 1.6rem; margin: .5rem 0 } h2 { font-size: 1.2rem; margin: 1.8rem 0 .5rem }
-a { color: #1c5fa5 } p { margin: .5rem 0 } .quiet { color: #596473 }
+a { color: #1c5fa5 } p, summary { margin: .5rem 0 } .quiet { color: #596473 }
 table { border-collapse: collapse; width: 100% }
 th, td { text-align: left; vertical-align: top; padding: .3rem .9rem .3rem 0;
          border-bottom: 1px solid #dde2e8; white-space: pre-line }

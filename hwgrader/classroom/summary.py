@@ -10,6 +10,7 @@ from hwgrader.classroom.marks import ABSENT, CUT_OFF, EMPTY, FAULT, UNFINISHED, 
 from hwgrader.classroom.markup import Html, bar, join, link, page, section, table, tag
 from hwgrader.classroom.similarity import Pair
 
+PAIRS_SHOWN = 10  # one group of eight makes 28, which would bury the scores
 WAITING = {
     FAULT: "The grader failed, and the next run tries again",
     UNFINISHED: "Written parts to mark",
@@ -66,6 +67,10 @@ def summary_page(
                 tag("p", tag("strong", f"{title} ({len(waiting)}): "), join(waiting, ", "))
             )
     similar = [(*map(who, p.students), link(path, p.evidence)) for path, p in pairs.items()]
+    heads = ["Student", "Student", "Side by side"]
+    alike = [table(heads, similar[:PAIRS_SHOWN])]
+    if rest := similar[PAIRS_SHOWN:]:
+        alike.append(tag("details", tag("summary", f"{len(rest)} more"), table(heads, rest)))
 
     scores = Html()
     if totals := [mark.total for mark in marks if mark.total is not None]:
@@ -82,7 +87,7 @@ def summary_page(
         f"{scheme.title} class summary",
         tag('p class="quiet"', join(facts, "<br>")),
         section("Needs a decision", *(decide if any(decide) else [tag("p", "Nothing.")])),
-        section("Similar work", table(["Student", "Student", "Side by side"], similar)),
+        section("Similar work", *alike),
         section("Scores", scores),
         section("Pass rates", _pass_rates(scheme, marks)),
         section("Commonest mistakes", table(["Students", "Where", "Mistake"], commonest)),

@@ -58,7 +58,7 @@ class Choice:
     @property
     def slips(self) -> dict[str, str]:
         return {
-            file: f"it was taken from the code cells of {copy.entry.path}"
+            file: "it was taken from a notebook's code cells"
             for file, copy in self.graded.items()
             if copy.in_notebook
         }

@@ -10,7 +10,10 @@ from urllib.parse import unquote
 import pytest
 
 from hwgrader.classroom.listing import owners
+from hwgrader.classroom.marks import Scheme
 from hwgrader.classroom.reports import file_stems
+from hwgrader.classroom.similarity import Pair
+from hwgrader.classroom.summary import summary_page
 from tests.classroom.toy import blackboard, blackboard_roster, code
 from tests.grader.archives import zipped
 
@@ -119,3 +122,12 @@ def test_notes_for_the_marker_stay_out_of_the_feedback(site, marking):
     assert "check the id" in marking.text("students/bo.html")
     feedback = marking.text("feedback/bo.txt")
     assert "check the id" not in feedback and "was graded as ridge.py" in feedback
+
+
+@pytest.mark.parametrize(("count", "folded"), [(10, 0), (13, 3)])
+def test_a_long_list_of_pairs_is_folded(count, folded):
+    pair = Pair(students=["a", "b"], evidence="alike", lines=[{}, {}])
+    pairs = {f"similar/{number}.html": pair for number in range(count)}
+    page = summary_page(Scheme("Toy", {}, {}), [], {"a": "a", "b": "b"}, pairs, [], [])
+    shown, _, hidden = page.partition("<details>")
+    assert (shown.count("similar/"), hidden.count("similar/")) == (10, folded)

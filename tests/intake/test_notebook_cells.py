@@ -31,7 +31,7 @@ def test_one_notebook_gives_both_files_at_the_cost_of_a_slip(beside, folder_of):
     found = find_submission([folder_of(beside | {"hw2.ipynb": BOTH})], HW2)
     for file in HW2.files:
         assert [run(found.sources[file])[name](0) for name in HW2.defines[file]][-1] == 1
-        assert found.slips[file] == "it was taken from the code cells of hw2.ipynb"
+        assert found.slips[file] == "it was taken from a notebook's code cells"
         assert f"the code cells of hw2.ipynb were graded as {file}" in found.notes
     assert found.doubtful == (beside is DRAFT)
 
