@@ -1,5 +1,6 @@
 """Zips and tar archives are read alike, and a bad one costs only what it holds."""
 
+import contextlib
 import gzip
 import random
 import struct
@@ -101,7 +102,10 @@ def test_a_tar_archive_with_a_damaged_second_header_is_not_half_graded():
 
 def test_a_link_is_not_followed(folder_of):
     folder = folder_of({LOGISTIC: DONE[LOGISTIC], "a.tgz": tarred({LINEAR: LOGISTIC})})
-    (folder / LINEAR).symlink_to(HW2.solution[LINEAR])
+    with contextlib.suppress(OSError):
+        (folder / LINEAR).symlink_to(HW2.solution[LINEAR])
+    if not (folder / LINEAR).is_symlink():
+        pytest.skip("Windows lets few users make links, and Wine makes none")
     found = find_submission([folder], HW2)
     assert LINEAR not in found.sources and sum("link" in note for note in found.notes) == 2
 
