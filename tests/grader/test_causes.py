@@ -52,6 +52,7 @@ GRADIENT = "2 * np.array([db, d1, d2, d3])"
             "array of integers",
         ),
         (BCE, f"-np.mean({BCE_TERMS})", f"np.mean(-{BCE_TERMS})", 4, "has the wrong sign"),
+        (BCE, "1e-12", "1**-12", 4, "should be `1e-12`"),
         (BCE, "1e-12", "1e12", 4, "`eps = 1e12` should be `eps = 1e-12`"),
         (BCE, "1e-12", "1e-4", 2, "`eps = 1e-4` should be `eps = 1e-12`"),
         (MSE, "r**2", "r ^ 2", 3.5, "`r ^ 2` should be `r ** 2`"),
@@ -121,6 +122,17 @@ def test_a_try_cannot_spoil_a_global_for_the_next_function(marks):
     """
     answer = solution.replace("return W * x", "\n    v = W\n    v = np.sin(v) / 7\n    return v**x")
     assert marks(solution, tests, answer)[0][0] == 1
+
+
+def test_a_change_is_quoted_so_that_it_can_be_found(grade):
+    twice = "y_N * np.log(p_N + eps) + (1 - y_N) * np.log(1 - (p_N + eps))"
+    (fault,) = grade(edited((BCE, BCE_TERMS, twice)))[BCE].faults
+    assert fault.code.count(fault.fix.split("`")[1]) == 1
+
+
+def test_a_wrong_entry_is_traced_to_its_line(grade):
+    (fault,) = grade(edited((GRAD1, "(r * x2_N)", "(np.tan(r) * np.cos(x2_N))")))[GRAD1].faults
+    assert fault.code.startswith("d2 = ") and "entry [2]" in fault.sentence
 
 
 def test_nonsense_earns_no_credit_and_gets_no_edit(grade):

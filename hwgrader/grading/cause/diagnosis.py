@@ -11,7 +11,6 @@ from hwgrader.grading.bench import Bench
 from hwgrader.grading.cause.catalogue import Catalogue
 from hwgrader.grading.cause.search import Search
 from hwgrader.grading.cause.values import relate
-from hwgrader.grading.cause.variables import only_suspect
 from hwgrader.grading.result import Fault
 from hwgrader.grading.suite import Test
 from hwgrader.grading.trial import Trial
@@ -64,9 +63,8 @@ def diagnose(bench: Bench, trials: Sequence[Trial], catalogue: Catalogue) -> Cau
             fault, mended, edit.harmless or bool(cause and cause.harmless), repair=edit.patch
         )
 
-    function = outline.node(bench.unit.name)
-    if by_values and search.sound is not None and isinstance(function, ast.FunctionDef):
+    if by_values and (line := search.suspect()):
         tests = {trial.test for trial in by_values}
         cause = cause or Cause(faults[by_values[0]], tests, one_slip=False)
-        cause.fault = source.at(only_suspect(function, search.sound), cause.fault)
+        cause.fault = source.at(line, cause.fault)
     return cause

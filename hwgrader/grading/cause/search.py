@@ -6,6 +6,7 @@ seconds, so every machine finds the same edit.
 
 from __future__ import annotations
 
+import ast
 import copy
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
@@ -41,7 +42,8 @@ class Search:
         self._target = failed[0]
         self._tests = [trial.test for trial in (*failed, *(t for t in others if not t.fault))]
         self._stops = 0
-        self.sound: set[str] | None = None  # the variables found right on the way
+        self._variables: dict[Any, Any] = {}  # as the failing call left them
+        self._sound: set[str] = set()
 
     def best_edit(self, dearest: float) -> tuple[Edit, list[Test]] | None:
         """Return the edit, and those of the other failing tests that it mends too."""
@@ -69,6 +71,13 @@ class Search:
                     return edit, mended
                 best = best or (edit, mended)
         return best
+
+    def suspect(self) -> int:
+        """After a fruitless search, the line that is surely at fault, or 0."""
+        node = self._bench.program.outline.node(self._bench.unit.name)
+        if not self._variables or not isinstance(node, ast.FunctionDef):
+            return 0
+        return variables.suspect(node, self._variables, self._sound)
 
     def _with(self, edit: Edit) -> Setup:
         return self._setup[0], (*self._setup[1], edit.patch)
@@ -105,10 +114,9 @@ class Search:
         with Variables(self._bench.solution.assignment.files) as model:
             right = self._right(call)
         # An edit to a variable that is right would only make up for a fault on another line.
-        sound = self.sound = variables.sound(
-            self._repeat("variables", call), model.ended, call.args
-        )
-        edits.sort(key=lambda edit: edit.cost + 2.5 * (edit.assigns in sound))
+        self._variables = self._repeat("variables", call)
+        self._sound = variables.sound(self._variables, model.ended, call.args)
+        edits.sort(key=lambda edit: edit.cost + 2.5 * (edit.assigns in self._sound))
 
         effort = model.count + (len(call.message) + max(_bytes(right), _bytes(call.value))) / 400
         got, right = sample(call.value), sample(right)

@@ -27,15 +27,24 @@ def sound(variables: Mapping[Any, Any], model: Iterable[Mapping[str, Any]], args
     return {name for name, index in matches.items() if uses[index] == 1}
 
 
-def only_suspect(function: ast.FunctionDef, sound: set[str]) -> int:
-    """The line of the one statement that computes something not known to be right, or 0."""
-    suspects = []
+def suspect(function: ast.FunctionDef, variables: Mapping[Any, Any], sound: set[str]) -> int:
+    """The line that is surely at fault, or 0.
+
+    It is the only one that computes something not known to be right or, where the result
+    gathers right and wrong numbers, the first that computes a wrong one.
+    """
+    suspects, gathered = [], []
+    entries = [x for part in _floats(variables.get("return")) if part.size < 20 for x in part.flat]
     for statement in live(function.body):
         target = statement.targets[0] if isinstance(statement, ast.Assign) else None
-        cleared = isinstance(target, ast.Name) and target.id in sound
+        name = target.id if isinstance(target, ast.Name) else ""
+        is_entry = isinstance(value := variables.get(name), float) and value in entries
+        gathered += [(name in sound, statement.lineno)] * is_entry
         parts = ast.walk(statement)
-        if not cleared and any(isinstance(part, (ast.BinOp, ast.AugAssign)) for part in parts):
+        if name not in sound and any(isinstance(p, (ast.BinOp, ast.AugAssign)) for p in parts):
             suspects.append(statement)
+    if len({is_sound for is_sound, _ in gathered}) == 2:
+        return min(gathered)[1]
     return suspects[0].lineno if len(suspects) == 1 and not hasattr(suspects[0], "body") else 0
 
 

@@ -31,6 +31,7 @@ any all
 zeros ones empty
 zeros_like ones_like empty_like
 uniform normal integers randint
+seed default_rng RandomState
 rand randn
 random standard_normal
 int float bool
@@ -40,7 +41,8 @@ dot multiply outer
 append extend
 hstack vstack column_stack
 """
-_PLAIN = {"mean", "sum", "log", "zeros"}  # worth trying, even if the solution does without
+# Worth trying early, even if the solution does without.
+_PLAIN = {"mean", "sum", "log", "zeros", "seed", "default_rng", "randn", "standard_normal"}
 _NARROW = ("float32", "float16")
 _REDUCTIONS = ("mean", "sum", "max", "min", "std", "argmax", "argmin", "argsort", "sort", "norm")
 _DRAWS = ("rand", "randn", "random", "normal", "uniform", "standard_normal")
@@ -148,6 +150,8 @@ def _arguments(code: Code, node: ast.Call) -> Iterator[Edit]:
         for extra in code.parameters:
             cost = 1.2 if extra in code.unused else 2.5
             yield given(cost, [*parts, f"size={extra}" if node.keywords else extra])
+    if name in ("normal", "uniform"):  # its first argument is taken for its second
+        yield given(1.5, ["0", *parts])
     if name in _REDUCTIONS:
         has_axis = any(keyword.arg == "axis" for keyword in node.keywords)
         for option in ["keepdims=True"] if has_axis else ["axis=0", "axis=1"]:

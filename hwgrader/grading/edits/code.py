@@ -87,8 +87,13 @@ class Edit:
         about = self.code.context(self.about)
         end = self.code.span(about)[1]
         inside = [s for s in self.splices if self.code.line(s[0]) == self.line or s[0] < end]
-        while self.code.span(about)[1] < inside[-1][0] and isinstance(about, ast.expr):
+        whole = self.code.text[slice(*self.code.whole_lines(about))]
+        while isinstance(about, ast.expr) and (
+            self.code.span(about)[1] < inside[-1][0] or whole.count(self.code.of(about)) > 1
+        ):  # until it holds every change, and stands only once on its line
             about = self.code.parent[about]
+            while not hasattr(about, "lineno"):
+                about = self.code.parent[about]
         start, end = self.code.span(about)
         start, end = min(start, *(s[0] for s in inside)), max(end, *(s[1] for s in inside))
         before, after = (" ".join(self.code.spliced((start, end), s).split()) for s in ([], inside))

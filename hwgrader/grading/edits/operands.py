@@ -43,6 +43,12 @@ def edits(code: Code, node: Any, words: Vocabulary) -> Iterator[Edit]:
 
     if stored or isinstance(node, ast.Tuple):
         return
+    if (
+        isinstance(parent, ast.Assign)
+        and isinstance(node, ast.BinOp)
+        and "eps" in code.of(parent.targets[0]).lower()
+    ):
+        yield code.put(1, node, "1e-12")  # for such as `1**-12` or `10^-12`
     if isinstance(parent, (ast.Assign, ast.AugAssign, ast.Return)):
         yield from (code.put(cost, node, text) for cost, text in _completions(code, node, words))
         for name in code.parameters[:1]:

@@ -66,7 +66,8 @@ def _operator(code: Code, left: Any, right: Any, about: Any) -> Iterator[Edit]:
 def _operands(code: Code, node: ast.BinOp) -> Iterator[Edit]:
     """Swap them, drop one, or give a term the factor that it lacks."""
     if isinstance(node.op, (ast.Sub, ast.Div, ast.Pow, ast.MatMult)):
-        yield code.swap(0.8 if isinstance(node.op, ast.Sub) else 1.8, node.left, node.right, node)
+        difference = isinstance(node.op, ast.Sub) and not isinstance(node.left, ast.Constant)
+        yield code.swap(0.8 if difference else 1.8, node.left, node.right, node)
     for kept, lost in ((node.left, node.right), (node.right, node.left)):
         small = isinstance(lost, (ast.Constant, ast.Name))
         yield code.put(1.8 if small else 2.4, node, code.grouped(kept))

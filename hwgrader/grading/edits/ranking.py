@@ -71,7 +71,10 @@ def _repeated(edits: list[Edit]) -> Iterator[Edit]:
         groups[old, new].append(edit)
         if len(old) > 2 and old in new:  # it wraps what was there
             groups[new.replace(old, "\0", 1)].append(edit)
-    for group in (group for group in groups.values() if group[1:]):
+            groups[new.replace(old, "\0", 1), old[:4], None].append(
+                edit
+            )  # on lines that look alike
+    for group in {tuple(map(id, group)): group for group in groups.values() if group[1:]}.values():
         splices = sorted(edit.splices[0] for edit in group)
         if all(a[1] <= b[0] for a, b in zip(splices, splices[1:])):
             first = min(group, key=lambda edit: edit.splices[0])

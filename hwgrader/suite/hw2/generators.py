@@ -151,7 +151,9 @@ def _why_mislabelled(submitted):
     x1, x2, y = draw(submitted, 400, 0.0, 9.0)
     s = score(x1, x2)
     if np.ptp(y) == 0:
-        return "the labels are all alike: compare the score itself with the threshold"
+        return (
+            "the labels are all alike: set each one once, by comparing its score with the threshold"
+        )
     guesses = {
         "this threshold is mishandled: 0, a negative number and a fraction all count": s >= 9,
         "the labels are reversed: a high score is class 1": s < 9,

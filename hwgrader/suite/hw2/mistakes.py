@@ -124,10 +124,22 @@ MISTAKES = [
         ("x2_N, np.multiply(w_D, [1, 1, 1, 0]))", "its predictions leave out the interaction term"),
     ),
     *of(
+        GRADIENTS,
+        " @ X / len(X)",
+        (
+            ".mean() * X.mean(axis=0)",
+            "it multiplies two means, where it should average the products",
+        ),
+    ),
+    *of(
         MSE_GRADIENT,
         "2 * r",
         ("r", "the factor 2 is lost: the derivative of r**2 is 2*r"),
         ("4 * r", "the factor 2 is applied twice"),
+        (
+            "2 * np.full(len(r), np.mean(r**2))",
+            "it uses the loss, one number, where it needs each sample's residual",
+        ),
         ("2 * r**2", "it uses the squared residual: the derivative of r**2 is 2*r"),
     ),
     *of(
@@ -135,6 +147,10 @@ MISTAKES = [
         "p - y_N",
         ("2 * (p - y_N)", "the factor 2 belongs to the MSE gradient, not to this one"),
         ("(p - y_N) * p * (1 - p)", "the sigmoid's derivative p*(1 - p) should have cancelled"),
+        (
+            "(p - y_N) / (p * (1 - p))",
+            "it stops at dL/dp: the chain rule also needs the sigmoid's derivative",
+        ),
         ("X @ w_D - y_N", "the error uses the score where it should use the probability"),
         ("(p >= 0.5) - y_N", "the error uses predicted labels where it should use probabilities"),
     ),
