@@ -26,6 +26,11 @@ python = "{python}.*"  # as in the grader
 numpy = ">=1.26"
 """
 _SECRET = re.compile(rb"(?i)#\s*BEGIN SOLUTION|\b(from|import) hwgrader\b")
+# pixi solves every platform at once, so one that lacks a build would stop all students.
+ARM = """
+[target.linux-aarch64.dependencies]
+python = ">=3.9"  # some mirrors carry few builds for it
+"""
 NEXT = "next_failure.py"
 # Where a package is not installed under the name by which it is imported.
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "skimage": "scikit-image", "PIL": "pillow"}
@@ -56,6 +61,7 @@ def starter_files(assignment: Assignment, graded: Sequence[Name]) -> dict[str, b
             raise InputError(f"{name} holds a solution or hidden tests, so it cannot be handed out")
     pixi = PIXI.format(name=re.sub(r"\W+", "-", assignment.title.lower()), python=PYTHON)
     pixi += "".join(f'{name} = "*"\n' for name in distributions(assignment))
+    pixi += ARM
     files = {}
     if examples := _doctest_files(given):
         command = " ".join(

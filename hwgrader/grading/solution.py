@@ -20,7 +20,7 @@ from hwgrader.assignment.folder import Assignment
 from hwgrader.assignment.variants import reference_outline
 from hwgrader.errors import GraderFault
 from hwgrader.sandbox import wire
-from hwgrader.sandbox.modules import Name
+from hwgrader.sandbox.modules import Name, signature
 
 
 class Solution:
@@ -99,8 +99,7 @@ class Solution:
 
     def signature(self, name: Name) -> inspect.Signature:
         if name not in self._signatures:
-            function = self.get(name)
-            self._signatures[name] = inspect.signature(getattr(function, "pyfunc", function))
+            self._signatures[name] = signature(self.get(name))
         return self._signatures[name]
 
     def functions(self, name: Name) -> list[Name]:

@@ -129,6 +129,8 @@ class Source:
             r"line (\d+)", lambda m: f"line {first + int(m[1]) - 1}", str(getattr(error, "msg", ""))
         )
         fault = explain((type(error).__name__, "SyntaxError"), message, ())
+        if opener.lstrip().startswith(("%", "!")):
+            fault = Fault("it has a notebook's command, which is not Python", kind=fault.kind)
         self.broken[first + 1] = self.at(line, fault)
         placeholder = (
             f"def {found[0][1][3]}(*args, **kwargs): raise SyntaxError" if found else "pass"

@@ -146,6 +146,15 @@ def _undefined(name: str) -> Callable[..., Any]:
     return placeholder
 
 
+def signature(function: Any) -> inspect.Signature:
+    function = getattr(function, "pyfunc", function)  # in np.vectorize
+    if sys.version_info >= (3, 14):  # which would otherwise run the annotations, and may fail
+        from annotationlib import Format
+
+        return inspect.signature(function, annotation_format=Format.STRING)
+    return inspect.signature(function)
+
+
 def parameters(function: Any) -> list[list[Any]]:
     """List the parameters, each as [name] or [name, default]: a number, or else its text."""
 
@@ -155,11 +164,11 @@ def parameters(function: Any) -> list[list[Any]]:
         return getattr(default, "__name__", None) or repr(default).partition(" at 0x")[0]
 
     try:
-        signature = inspect.signature(getattr(function, "pyfunc", function))  # in np.vectorize
+        found = signature(function)
     except (TypeError, ValueError):
         return []
     return [
         [p.name] if p.default is p.empty else [p.name, plain(p.default)]
-        for p in signature.parameters.values()
+        for p in found.parameters.values()
         if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
     ]

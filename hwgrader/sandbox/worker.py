@@ -21,7 +21,7 @@ import numpy as np
 import numpy.ma  # NumPy would load it on first use, in every worker
 
 from hwgrader.sandbox import wire
-from hwgrader.sandbox.modules import Modules, Name, parameters
+from hwgrader.sandbox.modules import Modules, Name, parameters, signature
 from hwgrader.sandbox.remote import OPERATIONS
 from hwgrader.sandbox.steps import Steps, Variables
 
@@ -204,14 +204,14 @@ class Worker:
         """A function whose work the grader does. A method sends its object's attributes along."""
         try:
             own = self._modules.get(name)
-            signature = inspect.signature(own)
+            known = signature(own)
         except (AttributeError, KeyError, TypeError, ValueError):
-            own, signature = None, inspect.Signature()
+            own, known = None, inspect.Signature()
 
         def stand_in(*args: Any, **kwargs: Any) -> Any:
             if kwargs:  # the keywords are those of the student's own signature
                 with contextlib.suppress(TypeError):
-                    bound = signature.bind(*args, **kwargs)
+                    bound = known.bind(*args, **kwargs)
                     args, kwargs = bound.args, bound.kwargs
             attributes = _attributes(args[0]) if "." in name[1] else {}
             state = wire.random_state(np.random) if draws else None

@@ -131,7 +131,9 @@ def test_a_change_is_quoted_so_that_it_can_be_found(grade):
 
 
 def test_a_wrong_entry_is_traced_to_its_line(grade):
-    (fault,) = grade(edited((GRAD1, "(r * x2_N)", "(np.tan(r) * np.cos(x2_N))")))[GRAD1].faults
+    doubled_early = (GRAD1, "np.mean", "2 * np.mean"), (GRAD1, "return 2 *", "return")
+    wrong = GRAD1, "(r * x2_N)", "(np.tan(r) * np.cos(x2_N))"
+    (fault,) = grade(edited(*doubled_early, wrong))[GRAD1].faults
     assert fault.code.startswith("d2 = ") and "entry [2]" in fault.sentence
 
 

@@ -116,9 +116,10 @@ def noise(submitted):
             sentence = "the noise's standard deviation is not noise_std"
             if z.std() < 1e-4:
                 sentence = "the noise is missing, or one value is shared by all samples"
-            fail(sentence, noise_std, z.std() * noise_std)
+            spread = [f"a standard deviation of {noise_std * k:.2f}" for k in (1, z.std())]
+            fail(sentence, *spread)
         if not abs(z.mean()) < 6 / n**0.5:
-            fail("the noise's mean is not 0", 0, z.mean() * noise_std)
+            fail("the noise's mean is not 0", "a mean of 0", f"{z.mean() * noise_std:.2f}")
         u = _phi(z)
         if not _is_uniform(u):
             fail("the noise is not Gaussian", "a bell curve", z * noise_std)
