@@ -52,6 +52,8 @@ GRADIENT = "2 * np.array([db, d1, d2, d3])"
             "array of integers",
         ),
         (BCE, f"-np.mean({BCE_TERMS})", f"np.mean(-{BCE_TERMS})", 4, "has the wrong sign"),
+        (GRAD1, "[db, d1, d2, d3]", "db, d1, d2, d3", 6, "`np.array([db, d1, d2, d3])`"),
+        (FIT1, "losses.append", "losses = losses.append", 6.5, "should be `losses.append("),
         (BCE, "1e-12", "1**-12", 4, "should be `1e-12`"),
         (BCE, "1e-12", "1e12", 4, "`eps = 1e12` should be `eps = 1e-12`"),
         (BCE, "1e-12", "1e-4", 2, "`eps = 1e-4` should be `eps = 1e-12`"),

@@ -150,6 +150,8 @@ def _arguments(code: Code, node: ast.Call) -> Iterator[Edit]:
         for extra in code.parameters:
             cost = 1.2 if extra in code.unused else 2.5
             yield given(cost, [*parts, f"size={extra}" if node.keywords else extra])
+    if name in ("array", "hstack", "vstack", "column_stack", "concatenate") and node.args[1:]:
+        yield given(1, [f"[{', '.join(parts[: len(node.args)])}]", *parts[len(node.args) :]])
     if name in ("normal", "uniform"):  # its first argument is taken for its second
         yield given(1.5, ["0", *parts])
     if name in _REDUCTIONS:

@@ -48,6 +48,8 @@ def _keeping(code: Code, node: Any) -> Iterator[Edit]:
     elif isinstance(node, ast.Assign) and len(node.targets) == 1:
         gap = code.span(node.targets[0])[1], code.bracketed(node.value)[0]
         yield from (Edit(code, 2, [(*gap, f" {new} ")], node) for new in ("+=", "-="))
+        if code.of(node.value).startswith(f"{code.of(node.targets[0])}."):  # it may work in place
+            yield code.put(1.2, node, code.of(node.value))
         yield code.put(2.4, node, f"{code.of(node.targets[0])}.append({code.of(node.value)})")
     elif isinstance(node, ast.Expr):
         start, mentioned = code.span(node)[0], dict.fromkeys(re.findall(r"\w+", code.of(node)))

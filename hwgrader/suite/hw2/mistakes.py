@@ -29,7 +29,9 @@ MISTAKES = [
         ("x1, x2, x1 + x2]", "the interaction adds x1 and x2 where it should multiply them"),
         ("x1, x2, x1 * x1]", "the interaction squares x1 where it should be x1*x2"),
         ("x1, x2, x2 * x2]", "the interaction squares x2 where it should be x1*x2"),
-        ("x1, x2, -x1 * x2]", "the interaction term has the opposite sign"),
+    ),
+    Mistake(
+        [PREDICT, PROBA], "x1 * x2]", "-x1 * x2]", "the interaction term has the opposite sign"
     ),
     *of([*GENERATORS, PREDICT, PROBA], "np.ones", ("np.zeros", "the intercept b is missing")),
     *of(
@@ -51,7 +53,7 @@ MISTAKES = [
         "sigmoid",
         "np.exp(-np.logaddexp(0, -z))",
         ("1 / (1 + np.exp(z))", "the exponent has the opposite sign: it should be exp(-z)"),
-        ("1 + np.exp(-z)", "the denominator 1 + exp(-z) needs brackets"),
+        ("1 + np.exp(-z)", "it gives 1 + exp(-z): divide 1 by all of that, in brackets"),
         ("1 / (1 - np.exp(-z))", "the denominator should be 1 + exp(-z), not 1 - exp(-z)"),
     ),
     *of(
