@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _thread
 import contextlib
+import gc
 import json
 import multiprocessing
 import os
@@ -64,6 +65,7 @@ def _serve(assignment: Assignment, connection: Any, lifeline: Any) -> None:
         try:
             with Grader(assignment) as grader:
                 connection.send(_as_json({"result": grader.prove(), "wall": grader.confinement}))
+                gc.freeze()  # or each full collection would walk all of pytest and NumPy
                 for job in iter(connection.recv, None):
                     connection.send(_as_json(grader.grade(*job)))
         except (GraderFault, InputError) as error:

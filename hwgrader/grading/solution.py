@@ -41,7 +41,10 @@ class Solution:
         """Work in the assignment's folder, with its modules, and hear nothing from them."""
 
         def take_out() -> dict[str, ModuleType]:
-            return {name: sys.modules.pop(name) for name in list(sys.modules) if self._owns(name)}
+            names = list(self._roots & sys.modules.keys())
+            if any(hasattr(sys.modules[name], "__path__") for name in names):  # a package
+                names = list(filter(self._owns, sys.modules))
+            return {name: sys.modules.pop(name) for name in names}
 
         shadowed, path, folder = take_out(), sys.path[:], os.getcwd()
         no_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True

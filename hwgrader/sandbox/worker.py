@@ -123,13 +123,21 @@ class Worker:
     ) -> bytes:
         """Make one call under each patch. Reply with a `sample` of each result within limits."""
         self._prepare(test, setup)
-        results = {}
-        for index, patch in enumerate(patches):
-            loops = "for " in patch[1] or "while " in patch[1]
+        results, target = {}, self._codec.loads(call)[0]
+        for index, (name, text) in enumerate(patches):
+            loops = "for " in text or "while " in text
             steps = Steps(self._modules.paths, most_steps) if loops else contextlib.nullcontext()
-            with contextlib.suppress(BaseException), self._modules.replaced(self._patched(patch)):
-                result = sample(self._call(seed, call, steps)[0])
-                if len(self._codec.dumps(result)) <= most_bytes:
+            with contextlib.suppress(BaseException):
+                patched = self._patched((name, text))
+                _, args, kwargs = self._codec.loads(call)
+                seed_globals(seed)
+                if name == target and text.count(name[1]) == 1:  # no other code calls it
+                    with steps:
+                        result = patched[name](*args, **kwargs)
+                else:
+                    with self._modules.replaced(patched), steps:
+                        result = self._modules.get(target)(*args, **kwargs)
+                if len(self._codec.dumps(result := sample(result))) <= most_bytes:
                     results[index] = result
         return self._codec.dumps(["ok", results])
 

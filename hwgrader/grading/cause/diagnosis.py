@@ -16,7 +16,7 @@ from hwgrader.grading.suite import Test
 from hwgrader.grading.trial import Trial
 from hwgrader.sandbox.worker import Patch
 
-_LIKELY = 4.2  # the dearest edit worth trying once a mistake has its name
+_LIKELY = 3.6  # the dearest edit worth trying once a mistake has its name
 
 
 @dataclass
