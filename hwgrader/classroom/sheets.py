@@ -54,7 +54,6 @@ def read_sheet(data: bytes, label: str, fits: Callable[[Sheet], object]) -> Shee
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{label} is a workbook or an archive: save it as CSV UTF-8")
     encoding = json.detect_encoding(data)  # Blackboard and Excel also write UTF-16
-    csv.field_size_limit(MAX_BYTES)  # a Moodle cell can hold an essay
     try:
         text = data.decode(encoding, "surrogateescape")
     except UnicodeError:
@@ -63,12 +62,15 @@ def read_sheet(data: bytes, label: str, fits: Callable[[Sheet], object]) -> Shee
         # Were it not strict, an unclosed quotation mark would swallow the rows after it.
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
         rows, line, problem = [], 1, ""
+        usual = csv.field_size_limit(MAX_BYTES)  # a Moodle cell can hold an essay
         try:
             for row in reader:
                 rows += [(line, row)] * bool("".join(row).strip())
                 line = reader.line_num + 1
         except csv.Error as error:
             problem = f"{label}, line {line}: check its quotation marks ({error})"
+        finally:
+            csv.field_size_limit(usual)
         for top, (_, header) in enumerate(rows[:20]):
             if len(header) > 1:
                 below = {n: row + [""] * (len(header) - len(row)) for n, row in rows[top + 1 :]}
