@@ -45,7 +45,7 @@ def starter_sources(assignment: Assignment, graded: Sequence[Name] = ()) -> dict
     sources = {}
     for file, content in read_all(assignment.solution).items():
         try:
-            text = "\n".join(Source(file, content).lines)
+            text = Source(file, content).whole
             names = [name for f, name in graded if f == file]
             sources[file] = blank(text, names, [f[:-3] for f in assignment.files]).encode()
         except (ValueError, SyntaxError) as error:

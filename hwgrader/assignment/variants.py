@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import functools
 import random
 import runpy
 from collections.abc import Iterable, Sequence
@@ -64,8 +63,7 @@ def locate(label: str, assignment: Assignment, outline: Outline) -> Name:
     return found[0]
 
 
-@functools.lru_cache(maxsize=4)
-def _read(path: Path, fingerprint: str) -> list[Mistake]:
+def _read(path: Path) -> list[Mistake]:
     try:
         mistakes = list(runpy.run_path(str(path))["MISTAKES"]) if path.is_file() else []
     except Exception as error:
@@ -81,7 +79,7 @@ def _each(one_or_more: str | Sequence[str]) -> Sequence[str]:
 
 def variants(assignment: Assignment, outline: Outline) -> list[Variant]:
     found = []
-    for mistake in _read(assignment.folder / CATALOGUE, assignment.fingerprint):
+    for mistake in _read(assignment.folder / CATALOGUE):
         for label in _each(mistake.function):
             name = locate(label, assignment, outline)
             before = outline.text(name)
@@ -95,7 +93,7 @@ def variants(assignment: Assignment, outline: Outline) -> list[Variant]:
 
 def applied(assignment: Assignment, changes: Iterable[tuple[Name, str, str]]) -> dict[str, bytes]:
     """The reference, with the text of some functions replaced."""
-    texts = {f: "\n".join(Source(f, content).lines) for f, content in assignment.sources.items()}
+    texts = {f: Source(f, content).whole for f, content in assignment.sources.items()}
     for (file, _), before, after in changes:
         texts[file] = texts[file].replace(before, after, 1)
     return {file: text.encode() for file, text in texts.items()}

@@ -22,7 +22,7 @@ MAX_LINKS = 32  # the latest are kept
 
 
 def is_mutable(value: Any) -> bool:
-    return isinstance(value, (np.ndarray, list, dict, np.random.Generator, np.random.RandomState))
+    return isinstance(value, (np.ndarray, list, dict, *wire.GENERATORS))
 
 
 @dataclass

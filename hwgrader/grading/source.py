@@ -34,10 +34,14 @@ class Source:
         self._compiles = 0
 
     @cached_property
+    def whole(self) -> str:
+        """The text with nothing left out."""
+        return "\n".join(self.lines)
+
+    @cached_property
     def text(self) -> str:
-        whole = "\n".join(self.lines)
-        if self._error(whole) is None:
-            return whole
+        if self._error(self.whole) is None:
+            return self.whole
         mended = "\n".join(self._mend(0, len(self.lines), ""))
         return "" if self._error(mended) else mended
 

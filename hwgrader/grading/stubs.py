@@ -41,7 +41,7 @@ def is_inert(trials: Sequence[Trial]) -> bool:
                 shape, content = _print(value)
                 contents[shape].add(content)
                 inputs[shape].add(call.message)
-                given = (*call.args, *call.kwargs.values())
+                given = call.given.values()
                 echoes.append(any(_print(arg) == (shape, content) for arg in given))
                 failed |= bool(trial.fault)
                 if len(contents[shape]) > 1 and not all(echoes):
@@ -69,12 +69,10 @@ def why_unwritten(bench: Bench, faults: Sequence[Fault]) -> Fault | None:
         if fault.sentence == NOT_IMPLEMENTED and _is_attempt(bench):
             sentence = "it still raises NotImplementedError: return your result in its place"
             return replace(fault, sentence=sentence, evidence={})
+        if fault.kind != "wrong" and fault.sentence == NOT_IMPLEMENTED:
+            return Fault(NOT_IMPLEMENTED, kind="unfinished")
         if fault.kind != "wrong":
-            return (
-                Fault(NOT_IMPLEMENTED, kind="unfinished")
-                if fault.sentence == NOT_IMPLEMENTED
-                else fault
-            )
+            return fault
     raises = all("raised" in fault.evidence for fault in faults)
     if raises or not bench.program.outline.node(bench.unit.name) or _is_attempt(bench):
         return None

@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 MAX_RECEIVED_BYTES = 256 * 2**20  # in one test, counting each reply as at least 4 KB
 MAX_KEPT_BYTES = 2**20  # of a reply that another test may share
 _STEPS_OF_A_LOOP = 100
-_GENERATORS = (np.random.Generator, np.random.RandomState)
 numbering = itertools.count(1)
 
 
@@ -189,10 +188,10 @@ class Trial:
     def _reflect(self, call: Call, key: int | str, now: Any) -> None:
         """Let the test see a change to an argument, if the solution makes one too."""
         given, allowed = call.given[key], self.bench.model.changes
-        if isinstance(given, _GENERATORS) or allowed is None or (call.method, key) in allowed:
+        if isinstance(given, wire.GENERATORS) or allowed is None or (call.method, key) in allowed:
             self._undo.append((given, copy.deepcopy(given)))
             wire.overwrite(given, now)
-            if not isinstance(given, _GENERATORS):
+            if not isinstance(given, wire.GENERATORS):
                 call.changed = True
                 self.changes.add((call.method, key))
                 self.results.append((now, call))

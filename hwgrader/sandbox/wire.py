@@ -20,10 +20,11 @@ from hwgrader.sandbox.remote import Perform, Remote
 
 MAX_BYTES = 64 * 2**20
 MAX_OBJECTS = 10_000
+GENERATORS = (np.random.Generator, np.random.RandomState)
 _PLAIN = frozenset({type(None), bool, int, float, str})
 _CONTAINERS = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
 _TAGS: dict[Any, str] = {kind: tag for tag, kind in _CONTAINERS.items()}
-_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
+_BIT_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 _from_json = json.JSONDecoder().raw_decode
 _to_json = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 
@@ -146,7 +147,7 @@ class Codec:
             return ["complex", value.real, value.imag]
         if isinstance(value, bytes):
             return ["bytes", value.hex()]
-        if isinstance(value, (np.random.Generator, np.random.RandomState)):
+        if isinstance(value, GENERATORS):
             return ["random", isinstance(value, np.random.Generator), encode(random_state(value))]
         if isinstance(value, Remote):
             self.references += 1
@@ -186,7 +187,7 @@ class Codec:
             return complex(*parts)
         if tag == "bytes":
             return bytes.fromhex(parts[0])
-        if tag == "random" and parts[1]["bit_generator"] in _GENERATORS:
+        if tag == "random" and parts[1]["bit_generator"] in _BIT_GENERATORS:
             bits = getattr(np.random, parts[1]["bit_generator"])(0)
             generator = np.random.Generator(bits) if parts[0] else np.random.RandomState(bits)
             set_random_state(generator, parts[1])
@@ -208,7 +209,7 @@ def overwrite(target: Any, source: Any) -> Any:
         if (target.shape, target.dtype) != (source.shape, source.dtype):
             return source
         target[...] = source
-    elif isinstance(target, (np.random.Generator, np.random.RandomState)):
+    elif isinstance(target, GENERATORS):
         set_random_state(target, random_state(source))
     elif isinstance(target, dict) and isinstance(source, dict):
         items = {key: overwrite(target.get(key), value) for key, value in source.items()}

@@ -3,7 +3,7 @@
 import functools
 
 import numpy as np
-from generators import parts
+from generators import length, parts
 
 import hw2_linear_regression as linear
 import hw2_logistic_regression as logistic
@@ -27,11 +27,6 @@ def unpack(result, epochs):
     if [length(part) for part in pair] == [epochs, 4] and epochs != 4:
         fail("the weights come first in the result", "(w_D, losses_L)", result)
     return pair
-
-
-def length(value):
-    sized = isinstance(value, (list, tuple)) or (isinstance(value, np.ndarray) and value.ndim)
-    return len(value) if sized else None
 
 
 def train(submitted, run):

@@ -20,10 +20,14 @@ def _phi(z):
     return _PHI.take((1000 * z.clip(-8, 8) + 8000.5).astype(int), mode="clip")
 
 
+def length(value):
+    sized = isinstance(value, (list, tuple)) or (isinstance(value, np.ndarray) and value.ndim)
+    return len(value) if sized else None
+
+
 def parts(result, *names):
     """Unpack a result that should be a tuple."""
-    sized = isinstance(result, (tuple, list)) or (isinstance(result, np.ndarray) and result.ndim)
-    if not sized or len(result) != len(names):
+    if length(result) != len(names):
         fail(f"it should return {len(names)} arrays", f"({', '.join(names)})", result)
     return list(result)
 
