@@ -1,3 +1,4 @@
+import itertools
 import subprocess
 import sys
 from pathlib import Path
@@ -24,12 +25,14 @@ def hwgrader(monkeypatch):
 @pytest.fixture
 def folder_of(tmp_path):
     """Write files, given by relative path, into a new folder."""
+    numbers = itertools.count()
 
-    def write(files, name="files"):
-        (tmp_path / name).mkdir()
+    def write(files, name=None):
+        folder = tmp_path / (name or f"files{next(numbers)}")
+        folder.mkdir()
         for path, content in files.items():
-            (tmp_path / name / path).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name / path).write_bytes(content)
-        return tmp_path / name
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(content)
+        return folder
 
     return write
