@@ -26,7 +26,7 @@ from .descent import check_descent, row_blocks
 from .objectives import softplus
 
 _BLOCK_CELLS = 400_000  # just too few for OpenBLAS to start threads of its own
-_BLOCK_ROWS = 32_000  # so that a block's margins stay in the cache
+_BLOCK_ROWS = 32_000  # over all rates, so that a block's margins stay in the cache
 _TWO_THREAD_CELLS = 700_000  # from here on, a second thread repays the hand-over in each epoch
 _BATCH_CELLS = 130_000  # values of d that are kept, so that several epochs' losses share a pass
 _GROUP = 8  # values of d that are multiplied together to share one logarithm
@@ -50,66 +50,64 @@ def logistic_gd(
     return theta, losses
 
 
-def descend(X: Array, y: Array, lr: float, num_epochs: int) -> tuple[Array, Array]:
-    """logistic_gd without its checks and warnings."""
+def descend(X: Array, y: Array, lr: ArrayLike, num_epochs: int) -> tuple[Array, Array]:
+    """logistic_gd without its checks and warnings.
+
+    Given several rates, both results have a row for each. The runs share every pass over X.
+    """
     # The thread starts only if it is used.
     with np.errstate(all="ignore"), ThreadPoolExecutor(1, "", np.seterr, ("ignore",)) as helper:
-        return _descend(X, y, lr, num_epochs, helper)
+        return _descend(X, y, np.array(lr), num_epochs, helper)
 
 
 def _descend(
-    X: Array, y: Array, lr: float, num_epochs: int, helper: Executor
+    X: Array, y: Array, lr: Array, num_epochs: int, helper: Executor
 ) -> tuple[Array, Array]:
     n, width = len(y), X.shape[1] + 1
-    batch = min(num_epochs, max(1, _BATCH_CELLS // max(n, width)))
+    batch = min(num_epochs, max(1, _BATCH_CELLS // (lr.size * max(n, width))))
     if two_threads := n * width >= _TWO_THREAD_CELLS and n > 1:
-        pending = helper.submit(_SignedRows, X[n // 2 :], y[n // 2 :], batch)
-        parts = [_SignedRows(X[: n // 2], y[: n // 2], batch), pending.result()]
+        pending = helper.submit(_SignedRows, X[n // 2 :], y[n // 2 :], lr / n, batch)
+        parts = [_SignedRows(X[: n // 2], y[: n // 2], lr / n, batch), pending.result()]
     else:
-        parts = [_SignedRows(X, y, batch)]
+        parts = [_SignedRows(X, y, lr / n, batch)]
     sum_a, sum_wa = sum(part.sum_a for part in parts), sum(part.sum_wa for part in parts)
-    rate, fixed_step = np.array(lr / n), -lr / n * sum_wa
 
-    def over_all_rows(method: Callable[..., Array], argument: object) -> Array:
+    def over_all_rows(method: Callable[..., Array], *arguments: object) -> Array:
         if not two_threads:
-            return method(parts[0], argument)
-        job = helper.submit(method, parts[1], argument)
-        return method(parts[0], argument) + job.result()
+            return method(parts[0], *arguments)
+        job = helper.submit(method, parts[1], *arguments)
+        return method(parts[0], *arguments) + job.result()
 
-    theta, losses = np.zeros(width), np.full(num_epochs, np.inf)
+    theta, losses = np.zeros((*lr.shape, width)), np.full((num_epochs, *lr.shape), np.inf)
     for start in range(0, num_epochs, batch):
         history = []
         for epoch in range(min(batch, num_epochs - start)):
             history.append(theta)
-            if two_threads:
-                job = helper.submit(parts[1].add_step, np.zeros(width), theta, rate, epoch)
-            theta = parts[0].add_step(theta + fixed_step, theta, rate, epoch)
-            if two_threads:
-                theta += job.result()
+            theta = theta + over_all_rows(_SignedRows.step, theta, epoch)
 
         thetas = np.array(history)
         sum_log_d = over_all_rows(_SignedRows.sum_log_d, len(thetas))
         totals = sum_log_d - thetas @ (sum_a - sum_wa)
         # Take the second form of the loss where the first overflowed or lost over four digits.
-        accurate = totals > 1e-4 * (sum_log_d + _GROUP + np.abs(thetas) @ np.abs(sum_a - sum_wa))
-        if not accurate.all():
-            totals = thetas @ sum_wa + over_all_rows(_SignedRows.sum_softplus, thetas)
+        rough = ~(totals > 1e-4 * (sum_log_d + _GROUP + np.abs(thetas) @ np.abs(sum_a - sum_wa)))
+        if rough.any():
+            totals[rough] = over_all_rows(_SignedRows.sum_losses, thetas[rough])
         losses[start : start + batch] = totals / n
-        if not math.isfinite(totals[-1]):
+        if not np.isfinite(totals[-1]).any():
             break
-    return theta, losses
+    return theta, losses.T
 
 
 class _SignedRows:
     """One thread's rows a, in transposed blocks, and their d in each epoch of a batch."""
 
-    def __init__(self, X: Array, y: Array, batch: int) -> None:
-        width = X.shape[1] + 1
-        slices = row_blocks(X, min(_BLOCK_CELLS, _BLOCK_ROWS * width))
+    def __init__(self, X: Array, y: Array, rate: Array, batch: int) -> None:
+        width, runs = X.shape[1] + 1, np.shape(rate)
+        slices = row_blocks(X, min(_BLOCK_CELLS, _BLOCK_ROWS * width // rate.size))
         self.sum_a, self.sum_wa = np.zeros((2, width))
-        self.d = _aligned(batch, len(y) + -len(y) % _GROUP)
-        self.d[:, len(y) :] = 1  # the padding adds log(1) to a sum
-        margins = _aligned(slices[0].stop)
+        self.d = _aligned(batch, *runs, len(y) + -len(y) % _GROUP)
+        self.d[..., len(y) :] = 1  # the padding adds log(1) to a sum
+        margins = _aligned(rate.size * slices[0].stop)
         self.blocks = []
         for rows in slices:
             a, w = _aligned(width, rows.stop - rows.start), np.minimum(y[rows], 1 - y[rows])
@@ -117,23 +115,29 @@ class _SignedRows:
             np.multiply(X[rows].T, a[0], out=a[1:])
             self.sum_a += a.sum(axis=1)
             self.sum_wa += a @ w
-            self.blocks.append((a, margins[: len(w)], list(self.d[:, rows])))
+            v = margins[: rate.size * len(w)].reshape(*runs, -1)
+            self.blocks.append((a, a.T, v, list(self.d[..., rows])))
+        self.rate = rate[:, None] if runs else np.array(rate)
+        self.fixed_step = -self.rate * self.sum_wa
 
-    def add_step(self, total: Array, theta: Array, rate: Array, epoch: int) -> Array:
-        """Add rate * sum(a/d) to total, and keep d for this epoch of the batch."""
-        for a, v, d in self.blocks:  # each last argument takes the result
+    def step(self, theta: Array, epoch: int) -> Array:
+        """Return rate * sum((1/d - w) * a), and keep d for this epoch of the batch."""
+        total = self.fixed_step
+        for a, a_T, v, d in self.blocks:  # each last argument takes the result
             np.add(np.exp(theta.dot(a, v), v), _ONE, d[epoch])
-            total += a.dot(np.divide(rate, d[epoch], v))
+            total = total + np.divide(self.rate, d[epoch], v).dot(a_T)
         self.blocks.reverse()  # begin the next epoch on what is still in the cache
         return total
 
     def sum_log_d(self, epochs: int) -> Array:
         """Return sum(log(d)) for each of the batch's first epochs."""
-        return np.log(self.d[:epochs].reshape(epochs, _GROUP, -1).prod(axis=1)).sum(axis=1)
+        d = self.d[:epochs]
+        return np.log(d.reshape(*d.shape[:-1], _GROUP, -1).prod(axis=-2)).sum(axis=-1)
 
-    def sum_softplus(self, thetas: Array) -> Array:
-        """Return sum(softplus(-v)) for each theta."""
-        return np.sum([softplus(-thetas @ a).sum(axis=1) for a, _, _ in self.blocks], axis=0)
+    def sum_losses(self, thetas: Array) -> Array:
+        """Return sum(softplus(-v) + w*v) for each theta."""
+        sums = (softplus(-thetas @ a).sum(axis=1) for a, *_ in self.blocks)
+        return sum(sums, thetas @ self.sum_wa)
 
 
 def _aligned(*shape: int) -> Array:

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable
-from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -56,29 +54,33 @@ class Trial:
         return min(steady, key=lambda r: (r.converged_at is None, r.converged_at, r.losses[-1]))
 
 
-def start_trial(
-    task: Task, design: Design, epochs: int, minimum: float | None, pool: Executor
-) -> Callable[[], Trial]:
-    """Start the runs, and return a function that waits for them.
-
-    `minimum` is the least training loss, if known. The test rows are only ever scored.
-    """
+def try_rates(task: Task, design: Design, epochs: int, minimum: float | None) -> Trial:
+    """`minimum` is the least training loss, if known. The test rows are only ever scored."""
     limit = rate_limit(design.train.X) / task.curvature
+    rates = [float(f"{multiple * limit:.2g}") for multiple in task.rate_multiples]
+    # Past the limit a quadratic loss is sure to diverge, so stop well before it overflows.
+    doomed = [rate for rate in rates if task.exact_fit and rate > limit]
+    runs = _runs(task, design, [rate for rate in rates if rate not in doomed], epochs, minimum)
+    if doomed:
+        brief = _runs(task, design, doomed, min(epochs, 100), None)
+        runs += [replace(run, status="diverged") for run in brief]
+    return Trial(limit, minimum, runs)
 
-    def run(multiple: float) -> Run:
-        rate = float(f"{multiple * limit:.2g}")
-        log.info("gradient descent at rate %g", rate)
-        doomed = task.exact_fit is not None and rate > limit  # stop it well before it overflows
-        length, checkpoints = min(epochs, 100) if doomed else epochs, []
-        for stop in [*(10**k for k in range(1, 7) if 10**k < length), length]:
-            theta, losses = task.trainer(*design.train, rate, stop)
+
+def _runs(
+    task: Task, design: Design, rates: list[float], epochs: int, minimum: float | None
+) -> list[Run]:
+    log.info("gradient descent at %d rates", len(rates))
+    checkpoints: list[list[Checkpoint]] = [[] for _ in rates]
+    for stop in [*(10**k for k in range(1, 7) if 10**k < epochs), epochs]:
+        fits = list(task.trainer(*design.train, rates, stop))
+        for (theta, _), points in zip(fits, checkpoints):
             errors = (task.error(y, score(X, theta)) for X, y in design.sides.values())
-            checkpoints.append(Checkpoint(stop, *errors))
-        verdict = ("diverged", None) if doomed else _judge(losses, minimum)
-        return Run(rate, theta, losses, *verdict, checkpoints)
-
-    runs = pool.map(run, task.rate_multiples)
-    return lambda: Trial(limit, minimum, list(runs))
+            points.append(Checkpoint(stop, *errors))
+    return [
+        Run(rate, theta, losses, *_judge(losses, minimum), points)
+        for rate, (theta, losses), points in zip(rates, fits, checkpoints)
+    ]
 
 
 def _judge(losses: Array, minimum: float | None) -> tuple[str, int | None]:

@@ -18,7 +18,7 @@ from .datasets import Dataset
 from .models import METHODS, SCALINGS, Model, quiet
 from .objectives import check_gradient, score
 from .pipelines import Design, Rows, build_pipeline
-from .rates import Trial, start_trial
+from .rates import Trial, try_rates
 from .regression import REGRESSION
 from .settings import PENALTIES, Settings
 from .splitting import Places, Split, split_rows
@@ -32,7 +32,7 @@ def run_study(data: Dataset, settings: Settings | None = None) -> Study:
     task = CLASSIFICATION if data.classes else REGRESSION
     # Our descents run beside the libraries' fits. Those stay on this thread, since they change the
     # warning filters, and without threads of their own, which would tie rounding to the cores.
-    pool = ThreadPoolExecutor(2)
+    pool = ThreadPoolExecutor(1)
     try:
         with threadpool_limits(1), quiet():
             return Study(task, data, settings or Settings(), pool)
@@ -64,7 +64,7 @@ class Study:
         lowest, _ = task.objective(*self.design(reference.scaled).train, reference.theta.to_numpy())
         minimum = lowest if reference.converged else None
         pending = {
-            scaling: start_trial(task, self.design(scale), settings.epochs, minimum, pool)
+            scaling: pool.submit(try_rates, task, self.design(scale), settings.epochs, minimum)
             for scale, scaling in SCALINGS.items()
         }
         self.sweep = self._sweep()
@@ -74,7 +74,7 @@ class Study:
             for penalty, best in self.winners.items()
             for model in (best, *self._fit(penalty, [best.strength], not best.scaled, best.degree))
         ]
-        self.trials: dict[str, Trial] = {scaling: wait() for scaling, wait in pending.items()}
+        self.trials: dict[str, Trial] = {scaling: job.result() for scaling, job in pending.items()}
         self.comparison = self._from_scratch(reference)
         self.models |= {_name(model): model for model in library}
         self.selected = min(self.winners.values(), key=_rank)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -36,7 +36,7 @@ class Task:
     # From scratch
     loss: str
     objective: Objective
-    trainer: Callable[[Array, Array, float, int], tuple[Array, Array]]
+    trainer: Callable[[Array, Array, list[float], int], Iterable[tuple[Array, Array]]]  # by rate
     exact_fit: Callable[[Array, Array], Array] | None  # only a quadratic loss has one
     curvature: float  # the most that the loss curves, as a share of the squared error's
     rate_multiples: tuple[float, ...]  # of the largest safe rate

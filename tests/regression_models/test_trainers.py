@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from coursework.regression_models import least_squares, linear_gd, logistic_gd
+from coursework.regression_models import least_squares, linear_gd, logistic, logistic_gd
 from coursework.regression_models.linear import rate_limit
 
 TRAINERS = [linear_gd, logistic_gd]
@@ -178,3 +178,12 @@ def test_importing_the_package_needs_numpy_alone():
     extras = {"sklearn", "scipy", "pandas", "matplotlib", "clevercsv"}
     code = f"import sys, coursework.regression_models; sys.exit(bool({extras} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[2])
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_rates_that_share_their_passes_do_not_disturb_each_other(shape):
+    X, y = draw(0, *shape)
+    y, rates = 1.0 * (y > 0), [0.02, 3e4, 0.5]  # the second overflows exp
+    for lr, *fit in zip(rates, *logistic.descend(X, y, rates, 4)):
+        for ours, expected in zip(fit, textbook(logistic_gd, X, y, lr, 4)):
+            assert_allclose(ours, expected, rtol=1e-8, atol=1e-200)
