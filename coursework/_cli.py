@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib.util
-import logging
 import sys
 import tempfile
 import threading
@@ -13,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PROGRESS_SECONDS = 2.0
+_step = ""
 
 
 def require_extra(*modules: str) -> None:
@@ -43,32 +43,28 @@ def clean_exit() -> Iterator[None]:
         raise SystemExit(130) from None
 
 
+def announce(step: str) -> None:
+    """Name the step that begins now, for `progress` to show."""
+    global _step
+    _step = step
+
+
 @contextmanager
 def progress() -> Iterator[None]:
-    """Every few seconds, name on stderr the step that this package logged last."""
-    start, step, done = time.monotonic(), "starting", threading.Event()
-
-    class Remember(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            nonlocal step
-            step = record.getMessage()
+    """Every few seconds, name on stderr the step that was announced last."""
+    start, done = time.monotonic(), threading.Event()
 
     def tick() -> None:  # on a thread, since one step can be most of the run
         while not done.wait(PROGRESS_SECONDS):
-            print(f"[{time.monotonic() - start:3.0f} s] {step}", file=sys.stderr)
+            print(f"[{time.monotonic() - start:3.0f} s] {_step}", file=sys.stderr)
 
-    log = logging.getLogger("coursework")
-    handler, level, ticker = Remember(), log.level, threading.Thread(target=tick, daemon=True)
-    log.addHandler(handler)
-    log.setLevel(logging.INFO)
-    ticker.start()
+    announce("starting")
+    (ticker := threading.Thread(target=tick, daemon=True)).start()
     try:
         yield
     finally:
         done.set()
         ticker.join()
-        log.removeHandler(handler)
-        log.setLevel(level)
 
 
 @contextmanager

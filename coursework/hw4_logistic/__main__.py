@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from .. import _checks
 from .._checks import Array
-from .._cli import clean_exit, output_folder, printable, progress, require_extra
+from .._cli import announce, clean_exit, output_folder, printable, progress, require_extra
 from . import (
     bayes_scores,
     fit_kernel_logistic,
@@ -22,8 +21,6 @@ from . import (
 )
 from ._programs import SOLVERS
 from .points import MAX_POINTS, read_classes, sample_classes, stack_classes
-
-log = logging.getLogger("coursework.hw4_logistic")
 
 POINT_LIMITS = {"newton": MAX_POINTS, "cvxpy": 1000}
 
@@ -86,12 +83,12 @@ def _load(files: list[Path], seed: int, solver: str) -> tuple[Array, Array]:
 def _solve(X: Array, y: Array, lam: float, h: float, solver: str, folder: Path) -> str:
     """Fit the three classifiers, save the figures in folder, and return the answers as text."""
     bayes = bayes_scores(X, X, y)  # first, since it may refuse the points
-    log.info("fitting the linear model")
+    announce("fitting the linear model")
     theta = fit_logistic(X, y, lam, solver)
-    log.info("fitting the kernel model to %d points with %s", len(X), solver)
+    announce(f"fitting the kernel model to {len(X):,} points with {solver}")
     K = kernel_matrix(X, X, h)
     alpha = fit_kernel_logistic(K, y, lam, solver)
-    log.info("drawing the figures")
+    announce("drawing the figures")
     _draw(X, y, theta, alpha, lam, h, folder)
 
     stop = min(52, len(K))  # with fewer than 52 points, the last five stand in

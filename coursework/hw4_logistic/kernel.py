@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._checks import Array
+from ..regression_models.descent import row_blocks
 from ..regression_models.objectives import sigmoid
 from . import _newton, _programs
 
@@ -21,13 +22,14 @@ BLOCK = 2**16  # how many differences to hold at once, so that they stay in the 
 def kernel_matrix(X: ArrayLike, Z: ArrayLike, h: float = 1.0) -> Array:
     """Return the matrix of exp(-|x - z|**2 / h): a row for each x in X, a column for each z."""
     X, Z = _points(X, "X", Z, "Z")
-    h, K, Z_columns = _checks.positive(h, "h"), np.empty((len(X), len(Z))), Z.T.copy()
+    h, K, Z_columns = _checks.positive(h, "h"), np.zeros((len(X), len(Z))), Z.T.copy()
     with np.errstate(over="ignore", under="ignore"):  # either way, the entry is 0
-        for rows in _row_blocks(len(X), BLOCK // Z.size):
+        for rows in row_blocks(len(X), len(Z), BLOCK, at_least=8):
+            block = K[rows]
             # Subtract first: |x|**2 - 2*x@z + |z|**2 cancels for points far from the origin.
-            differences = X[rows, :, None] - Z_columns
-            block = np.einsum("mdn,mdn->mn", differences, differences, out=K[rows])
-            block /= -h
+            for x, z in zip(X[rows].T, Z_columns):
+                block -= (x[:, None] - z) ** 2
+            block /= h
             np.exp(block, out=block)
     return K
 
@@ -62,17 +64,13 @@ def kernel_scores(X_new: ArrayLike, X: ArrayLike, alpha: ArrayLike, h: float = 1
     alpha = _checks.array(alpha, "alpha", 1)
     if len(alpha) != len(X):
         raise ValueError(f"X has {len(X)} rows, but alpha has {len(alpha)} values")
-    blocks = _row_blocks(len(X_new), 16 * BLOCK // len(X))  # all of the matrix may not fit
+    blocks = row_blocks(len(X_new), len(X), 16 * BLOCK, at_least=8)  # all of K may not fit
     return np.concatenate([kernel_matrix(X_new[rows], X, h) @ alpha for rows in blocks])
 
 
 def predict_kernel_proba(X_new: ArrayLike, X: ArrayLike, alpha: ArrayLike, h: float = 1.0) -> Array:
     """Return the probability of class 1 for each row of X_new, given the X and h of the fit."""
     return sigmoid(kernel_scores(X_new, X, alpha, h))
-
-
-def _row_blocks(rows: int, height: int) -> list[slice]:
-    return [slice(top, top + max(1, height)) for top in range(0, rows, max(1, height))]
 
 
 def _points(X: ArrayLike, X_name: str, Z: ArrayLike, Z_name: str) -> tuple[Array, Array]:

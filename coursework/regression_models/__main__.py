@@ -5,17 +5,14 @@ from __future__ import annotations
 import argparse
 import gc
 import io
-import logging
 import sys
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from .._cli import clean_exit, output_folder, printable, progress, require_extra
+from .._cli import announce, clean_exit, output_folder, printable, progress, require_extra
 from .settings import PENALTIES, Settings
-
-log = logging.getLogger("coursework.regression_models")
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -35,15 +32,17 @@ def main(argv: Sequence[str] | None = None) -> None:
         if "decimal" in given:
             given["decimal"] = {"point": ".", "comma": ","}[given["decimal"]]
         require_extra("sklearn", "matplotlib", "pandas", "clevercsv", "glum")
+        gc.disable()  # the libraries are here to stay, so no collection need search them
         from . import datasets, report
         from .study import run_study
 
-        gc.freeze()  # the libraries are here to stay, so no collection need search them
+        gc.freeze()
+        gc.enable()
         with output_folder(out) as scratch:
             if table is None:
                 data = datasets.breast_cancer() if classify else datasets.diabetes()
             else:
-                log.info("reading the table")
+                announce("reading the table")
                 data = datasets.from_table(table, datasets.TableOptions(**given), classify=classify)
             study = run_study(data, settings)
             report.write(study, scratch)

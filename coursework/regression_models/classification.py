@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import ConfusionMatrixDisplay, RocCurveDisplay, roc_auc_score
 
 from .._checks import Array
+from .._cli import announce
 from .figures import BLUE, GREY, RED, SIDES, legend_below, picture, short, thin
 from .logistic import descend
 from .models import quiet
@@ -22,12 +22,10 @@ from .objectives import log_loss, logistic_objective, rmse, score, sigmoid
 from .page import Part, table
 from .pipelines import Rows, build_pipeline
 from .settings import L1_SHARE, Settings
-from .task import Task
+from .task import Grid, Solution, Task
 
 if TYPE_CHECKING:
     from .study import Study
-
-log = logging.getLogger(__name__)
 
 
 def logistic_model(
@@ -53,8 +51,20 @@ def logistic_model(
     )
 
 
+def fit_path(penalty: str, grid: Grid, settings: Settings, rows: Rows) -> list[Solution]:
+    """One estimator serves the whole grid, so that each fit starts from the last."""
+    model, found = logistic_model(penalty, grid[0], settings, rows.X.shape), list[Solution]()
+    for C in grid:
+        model.set_params(**logistic_model(penalty, C, settings, rows.X.shape).get_params())
+        if model.warm_start and [converged for _, converged in found[-2:]] == [True, True]:
+            trend = found[-1][0] - found[-2][0]  # the next minimum tends to lie further on
+            model.intercept_, model.coef_ = model.intercept_ + trend[0], model.coef_ + trend[1:]
+        found.append(solution(model.fit(*rows), rows))
+    return found
+
+
 @np.errstate(all="ignore")  # a fit that overflows has not converged
-def solution(fitted: Any, rows: Rows) -> tuple[Array, bool]:
+def solution(fitted: Any, rows: Rows) -> Solution:
     """Return a fit's theta, and whether a Newton step would lower its objective by under 0.1%.
 
     The solvers' own tests will not do: lbfgs stops when progress is slow, however far the
@@ -112,7 +122,7 @@ def findings(study: Study) -> dict[str, Any]:
     """Judge the test predictions, and stop LogisticRegression's default solver early."""
     test, stops = study.outcome("test"), []
     for scaled, limit in product((False, True), (1, 3, 10, 30, 100)):
-        log.info("lbfgs for %d iterations", limit)
+        announce(f"lbfgs for {limit} iterations")
         sides, model = study.design(scaled).sides, LogisticRegression(max_iter=limit)
         theta, converged = solution(model.fit(*sides["train"]), sides["train"])
         errors = {side: log_loss(y, score(X, theta)) for side, (X, y) in sides.items()}
@@ -180,9 +190,8 @@ def decision_regions(study: Study, figure: Figure) -> None:
     points = pd.DataFrame(raw.train.X[:, pair], columns=["a", "b"])
     prepare = build_pipeline(points, study.settings)
     rows = Rows(prepare.fit_transform(points), raw.train.y)
-    model = logistic_model(str(best.penalty), best.strength, study.settings, rows.X.shape)
     with quiet():
-        theta, converged = solution(model.fit(*rows), rows)
+        [(theta, converged)] = fit_path(str(best.penalty), [best.strength], study.settings, rows)
     if converged or not best.strength:
         margin = 0.05 * (points.max() - points.min())
         a, b = np.meshgrid(*np.linspace(points.min() - margin, points.max() + margin, 100).T)
@@ -225,8 +234,7 @@ CLASSIFICATION = Task(
     compare_scaled=True,
     knob="C",
     grid=(1e-3, 1e-2, 1e-1, 1, 10, 100),
-    estimator=logistic_model,
-    solution=solution,
+    fit_path=fit_path,
     outputs=sigmoid,
     link=logit,
     scores=scores,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import logging
 import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -15,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import AutoLocator, LogLocator, NullLocator
 
 from .._checks import Array
-from .._cli import printable
+from .._cli import announce, printable
 from .models import METHODS, SCALINGS
 from .page import Picture, image
 from .task import LABELS
@@ -24,8 +23,6 @@ if TYPE_CHECKING:
     from .study import Study
 
     Draw = Callable[[Study, Figure], None]
-
-log = logging.getLogger(__name__)
 
 MAX_POINTS = 3000  # more only hide each other
 BLUE, ORANGE, GREEN, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#c9301c", "#666666"
@@ -49,7 +46,7 @@ def picture(width: float, height: float) -> Callable[[Draw], Callable[[Study], P
 
     def decorate(draw: Draw) -> Callable[[Study], Picture]:
         def finish(study: Study) -> Picture:
-            log.info("drawing %s", draw.__name__)
+            announce(f"drawing {draw.__name__}")
             with mpl.rc_context(_STYLE), warnings.catch_warnings():
                 # Such a letter is drawn as a box; the report's tables spell the name out.
                 warnings.filterwarnings(

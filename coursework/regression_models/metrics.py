@@ -87,7 +87,7 @@ def _model(model: Model, knob: str) -> dict[str, Any]:
         record["rate"] = model.rate
     if model.penalty:
         record |= {"penalty": model.penalty, knob: model.strength, "degree": model.degree}
-    if model.folds_converged is not None:
+    if model.folds:
         record |= {"validation": model.validation, "folds_converged": model.folds_converged}
     sizes = {"nonzero": model.nonzero, "norm": model.norm, "intercept": model.theta.iloc[0]}
     return record | model.scores | sizes

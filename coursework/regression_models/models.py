@@ -1,4 +1,4 @@
-"""A fitted model and its scores, and how the library's models are fitted."""
+"""A fitted model and its scores."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -41,18 +41,29 @@ class Model:
     penalty: str | None = None  # this and the rest are for the library's models
     strength: float | None = None
     degree: int = 1
-    validation: float = math.nan
-    folds_converged: bool | None = None
+    folds: list[tuple[float, bool]] = field(default_factory=list)  # the error, and if it converged
 
     @classmethod
     def scored(cls, task: Task, design: Design, theta: Array, **facts: Any) -> Model:
         z = {side: score(rows.X, theta) for side, rows in design.sides.items()}
-        if np.isnan(theta).any():
+        if np.isnan(theta).any() or (facts.get("strength") and not facts["converged"]):
+            theta, z = theta * np.nan, {side: z[side] * np.nan for side in z}
             blank = dict.fromkeys(task.scores(np.arange(2.0), np.zeros(2)), math.nan)
             scores = dict.fromkeys(z, blank)
         else:
             scores = {side: task.scores(rows.y, z[side]) for side, rows in design.sides.items()}
         return cls(pd.Series(theta, ["(intercept)", *design.terms]), z, scores, **facts)
+
+    @property
+    def folds_converged(self) -> bool:
+        return all(converged for _, converged in self.folds)
+
+    @property
+    def validation(self) -> float:
+        """The mean error over the folds. NaN too if a penalised fit failed in any of them."""
+        if self.theta.hasnans or (self.strength and not self.folds_converged):
+            return math.nan
+        return float(np.mean([error for error, _ in self.folds]))
 
     @property
     def label(self) -> str:

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import logging
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from .._checks import Array
+from .._cli import announce
 from .linear import rate_limit
 from .objectives import score
 from .pipelines import Design
 from .task import Task
-
-log = logging.getLogger(__name__)
 
 CLOSE = 1e-3  # a run has converged once its loss is within this share of the minimum
 
@@ -70,7 +68,7 @@ def try_rates(task: Task, design: Design, epochs: int, minimum: float | None) ->
 def _runs(
     task: Task, design: Design, rates: list[float], epochs: int, minimum: float | None
 ) -> list[Run]:
-    log.info("gradient descent at %d rates", len(rates))
+    announce(f"gradient descent at {len(rates):,} rates")
     checkpoints: list[list[Checkpoint]] = [[] for _ in rates]
     for stop in [*(10**k for k in range(1, 7) if 10**k < epochs), epochs]:
         fits = list(task.trainer(*design.train, rates, stop))

@@ -18,7 +18,7 @@ from .objectives import column_sizes, linear_objective, rmse
 from .page import cell, paragraph
 from .pipelines import Rows
 from .settings import L1_SHARE, Settings
-from .task import Task
+from .task import Grid, Solution, Task
 
 if TYPE_CHECKING:
     from .study import Study
@@ -34,9 +34,7 @@ class UnitFreeLinearRegression(LinearRegression):  # type: ignore[misc]
         return self
 
 
-def linear_model(
-    penalty: str, strength: float | None, settings: Settings, shape: object = None
-) -> Any:
+def linear_model(penalty: str, strength: float | None, settings: Settings) -> Any:
     """Return the last step of the pipeline. `strength` is the handout's lambda."""
     if penalty == "none":
         # tol is a rank cut-off. Its default, 1e-6, discards real columns, and 1e-16 would
@@ -53,7 +51,11 @@ def linear_model(
     return TransformedTargetRegressor(net, transformer=StandardScaler(), check_inverse=False)
 
 
-def solution(fitted: Any, rows: Rows) -> tuple[Array, bool]:
+def fit_path(penalty: str, grid: Grid, settings: Settings, rows: Rows) -> list[Solution]:
+    return [solution(linear_model(penalty, x, settings).fit(*rows)) for x in grid]
+
+
+def solution(fitted: Any) -> Solution:
     if not isinstance(fitted, TransformedTargetRegressor):
         return np.append(fitted.intercept_, fitted.coef_), True
     net, scaler = fitted.regressor_, fitted.transformer_
@@ -130,8 +132,7 @@ REGRESSION = Task(
     compare_scaled=False,
     knob="lambda",
     grid=(10, 1, 1e-1, 1e-2, 1e-3),
-    estimator=linear_model,
-    solution=solution,
+    fit_path=fit_path,
     outputs=np.asarray,
     link=float,
     scores=lambda y, z: {"rmse": rmse(y, z), "r2": float(r2_score(y, z))},

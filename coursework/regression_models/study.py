@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import math
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -12,19 +11,18 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from .._checks import Array
+from .._cli import announce
 from . import metrics
 from .classification import CLASSIFICATION
 from .datasets import Dataset
 from .models import METHODS, SCALINGS, Model, quiet
 from .objectives import check_gradient, score
-from .pipelines import Design, Rows, build_pipeline
+from .pipelines import Design, build_pipeline
 from .rates import Trial, try_rates
 from .regression import REGRESSION
 from .settings import PENALTIES, Settings
-from .splitting import Places, Split, split_rows
-from .task import Task
-
-log = logging.getLogger(__name__)
+from .splitting import Split, split_rows
+from .task import Grid, Task
 
 
 def run_study(data: Dataset, settings: Settings | None = None) -> Study:
@@ -116,7 +114,7 @@ class Study:
             )
         self.models[task.reference] = replace(reference, method="scikit-learn's plain fit")
 
-        log.info("checking the gradient")
+        announce("checking the gradient")
         ours, (X, y) = self.models[name], self.design(True).train
         somewhere = y.std() * np.random.default_rng(self.settings.seed).normal(size=X.shape[1] + 1)
         gaps = task.outputs(ours.z["test"]) - task.outputs(reference.z["test"])
@@ -132,59 +130,29 @@ class Study:
     def _sweep(self) -> dict[str, list[Model]]:
         """Fit each penalty at each strength, and validate it on folds with their own pipelines."""
         task, settings, y = self.task, self.settings, self.data.target.to_numpy()
+        grids: dict[str, Grid] = {x: task.grid for x in PENALTIES if x in settings.penalties}
+        grids |= {"none": [None]} if "none" in grids else {}
+        sweep = {x: self._fit(x, grids[x], settings.scale, settings.degree) for x in grids}
         pipeline = self.design(settings.scale, settings.degree).pipeline
-        grids: dict[str, list[float | None]] = {
-            penalty: [None] if penalty == "none" else list(task.grid)
-            for penalty in PENALTIES
-            if penalty in settings.penalties
-        }
-
-        def validate(fold: tuple[Places, Places]) -> list[tuple[float, bool]]:
-            log.info("validating on %d rows", len(fold[1]))
-            design = Design.of(pipeline, self.split.features, y, *fold)
-            return [
-                (task.error(design.test.y, score(design.test.X, theta)), converged)
-                for penalty, grid in grids.items()
-                for theta, converged in self._solve(design.train, penalty, grid, settings)
-            ]
-
-        by_fold = [validate(fold) for fold in self.split.folds]
-        sweep = {
-            x: self._fit(x, grid, settings.scale, settings.degree) for x, grid in grids.items()
-        }
-        for model, outcomes in zip((m for path in sweep.values() for m in path), zip(*by_fold)):
-            errors, converged = zip(*outcomes)
-            model.validation = math.nan if model.theta.hasnans else float(np.mean(errors))
-            model.folds_converged = all(converged)
+        for fold in self.split.folds:
+            announce(f"validating on {len(fold[1]):,} rows")
+            train, held = Design.of(pipeline, self.split.features, y, *fold).sides.values()
+            for penalty, grid in grids.items():
+                solutions = task.fit_path(penalty, grid, settings, train)
+                for model, (theta, converged) in zip(sweep[penalty], solutions):
+                    model.folds.append((task.error(held.y, score(held.X, theta)), converged))
         return sweep
 
-    def _fit(self, penalty: str, grid: list[float | None], scale: bool, degree: int) -> list[Model]:
+    def _fit(self, penalty: str, grid: Grid, scale: bool, degree: int) -> list[Model]:
         """Fit the library's model at each strength, on all the training rows."""
-        log.info("fitting %s, %s", METHODS[penalty], SCALINGS[scale])
+        announce(f"fitting {METHODS[penalty]}, {SCALINGS[scale]}")
         design, settings = self.design(scale, degree), replace(self.settings, scale=scale)
         facts = {"method": METHODS[penalty], "penalty": penalty, "scaled": scale, "degree": degree}
+        solutions = self.task.fit_path(penalty, grid, settings, design.train)
         return [
             Model.scored(self.task, design, theta, strength=strength, converged=converged, **facts)
-            for strength, (theta, converged) in zip(
-                grid, self._solve(design.train, penalty, grid, settings)
-            )
+            for strength, (theta, converged) in zip(grid, solutions)
         ]
-
-    def _solve(
-        self, rows: Rows, penalty: str, grid: list[float | None], settings: Settings
-    ) -> list[tuple[Array, bool]]:
-        """Return each strength's theta and whether it converged. If not, a penalised one is NaN."""
-        model, found = None, list[tuple[Array, bool]]()
-        for strength in grid:
-            fresh = self.task.estimator(penalty, strength, settings, rows.X.shape)
-            # One estimator serves the whole grid, so that a fit may start from the last.
-            model = fresh if model is None else model.set_params(**fresh.get_params(deep=False))
-            if getattr(model, "warm_start", False) and [x[1] for x in found[-2:]] == [True, True]:
-                trend = found[-1][0] - found[-2][0]  # the next minimum tends to lie further on
-                model.intercept_, model.coef_ = model.intercept_ + trend[0], model.coef_ + trend[1:]
-            theta, converged = self.task.solution(model.fit(*rows), rows)
-            found.append((theta if converged or penalty == "none" else theta * np.nan, converged))
-        return found
 
 
 def _name(model: Model) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,9 @@ from .settings import Settings
 
 if TYPE_CHECKING:
     from .study import Study
+
+Grid = Sequence[float | None]  # a penalty's strengths, or [None] without a penalty
+Solution = tuple[Array, bool]  # a fit's theta, and whether it is the minimum
 
 LABELS = {
     "rmse": "RMSE",
@@ -46,8 +49,7 @@ class Task:
     # The library's models
     knob: str  # what the grid varies
     grid: tuple[float, ...]  # from the strongest penalty to the weakest, so a tie picks the simpler
-    estimator: Callable[[str, float | None, Settings, tuple[int, ...]], Any]
-    solution: Callable[[Any, Rows], tuple[Array, bool]]  # a fit's theta, and if it is the minimum
+    fit_path: Callable[[str, Grid, Settings, Rows], list[Solution]]  # one penalty along a grid
 
     # Scores
     outputs: Callable[[Array], Array]  # from z to predictions, or to probabilities
