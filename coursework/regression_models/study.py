@@ -30,7 +30,7 @@ def run_study(data: Dataset, settings: Settings | None = None) -> Study:
     task = CLASSIFICATION if data.classes else REGRESSION
     # Our descents run beside the libraries' fits. Those stay on this thread, since they change the
     # warning filters, and without threads of their own, which would tie rounding to the cores.
-    pool = ThreadPoolExecutor(1)
+    pool = ThreadPoolExecutor(2)
     try:
         with threadpool_limits(1), quiet():
             return Study(task, data, settings or Settings(), pool)
