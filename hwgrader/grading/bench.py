@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from hwgrader.grading.failure import Crash, Failure, OverLimit
 from hwgrader.grading.lending import Lender
 from hwgrader.grading.program import Program, no_objects
@@ -83,9 +81,9 @@ class Bench:
                 replies = self._ask("rehearse", setup, self.others, script, share=0.25)
         digest = hashlib.sha256()
         for index, order in enumerate(script):
-            if not isinstance(reply := replies.get(index), np.ndarray):
+            if not isinstance(raw := replies.get(index), bytes):
                 return b""
-            raw = self.replies[(setup, *order)] = reply.tobytes()
+            self.replies[(setup, *order)] = raw
             # No test can see on which line an exception was raised, which ends such a reply.
             seen = raw[4 : raw.rfind(b",")] if raw.startswith(b'["list","raised"', 4) else raw
             digest.update(b"%d " % len(seen))

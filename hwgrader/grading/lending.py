@@ -12,6 +12,7 @@ import numpy as np
 
 from hwgrader.grading.solution import Solution
 from hwgrader.sandbox import wire
+from hwgrader.sandbox.limits import address_space
 from hwgrader.sandbox.remote import OPERATIONS, Perform
 from hwgrader.sandbox.steps import Steps, TooManySteps
 from hwgrader.sandbox.worker import Setup
@@ -27,6 +28,7 @@ class Lender:
         self._solution, self._stand_ins = solution, [name for name, *_ in setup[0]]
         self.codec = wire.Codec(perform, self._travels)
         self.busy = False
+        self._ceiling = 0
 
     def _travels(self, value: Any) -> bool:
         """Whether the worker gets a copy. The assignment's own code must stay out of it."""
@@ -39,9 +41,11 @@ class Lender:
     def answer(self, kind: str, *details: Any) -> bytes:
         self.busy = True
         try:
-            with _bounded_memory(), Steps(self._solution.assignment.files, MAX_STEPS):
+            with self._bounded_memory():
                 work = self._stand_in if kind == "stand-in" else self._operate
-                return self.codec.dumps(["ok", work(*details)])
+                with Steps(self._solution.assignment.files, MAX_STEPS):
+                    result = work(*details)
+                return self.codec.dumps(["ok", result])
         except (Exception, TooManySteps) as error:
             plain = [k for k in type(error).__mro__ if k.__module__ == "builtins"]
             base = next((k for k in plain if k.__base__ in (Exception, LookupError)), ValueError)
@@ -61,20 +65,19 @@ class Lender:
             raise AttributeError(f"{args[1]} is not lent")
         return OPERATIONS[operation](*args, **kwargs)
 
+    @contextlib.contextmanager
+    def _bounded_memory(self) -> Iterator[None]:
+        """Allow MAX_BYTES beyond what the grader held at the first question."""
+        if sys.platform != "linux":
+            yield
+            return
+        import resource
 
-@contextlib.contextmanager
-def _bounded_memory() -> Iterator[None]:
-    if sys.platform != "linux":
-        yield
-        return
-    import resource
-
-    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
-    if soft == resource.RLIM_INFINITY:
-        with open("/proc/self/statm", "rb", buffering=0) as statm:
-            in_use = int(statm.read(99).split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (in_use + MAX_BYTES, hard))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_AS, (soft, hard))
+        soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+        if soft == resource.RLIM_INFINITY:
+            self._ceiling = self._ceiling or address_space() + MAX_BYTES
+            resource.setrlimit(resource.RLIMIT_AS, (self._ceiling, hard))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_AS, (soft, hard))

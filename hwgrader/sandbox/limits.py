@@ -3,12 +3,20 @@
 from __future__ import annotations
 
 import contextlib
+import mmap
 import os
 import signal
 import sys
 import time
 
 FILE_BYTES = 10 * 2**20
+
+
+def address_space() -> int:
+    """The bytes that this process has mapped, on Linux."""
+    with open("/proc/self/statm", "rb") as statm:
+        return int(statm.read().split()[0]) * mmap.PAGESIZE
+
 
 if sys.platform == "win32":
     from hwgrader.sandbox.windows import Job
@@ -38,9 +46,7 @@ else:
         def __init__(self, memory: int) -> None:
             limits = {resource.RLIMIT_FSIZE: FILE_BYTES, resource.RLIMIT_CORE: 0}
             if sys.platform == "linux":
-                with open("/proc/self/statm", "rb") as statm:
-                    in_use = int(statm.read().split()[0]) * resource.getpagesize()
-                limits[resource.RLIMIT_AS] = in_use + memory
+                limits[resource.RLIMIT_AS] = address_space() + memory
             for kind, limit in limits.items():
                 with contextlib.suppress(ValueError):  # the limit in force is lower still
                     resource.setrlimit(kind, (limit, limit))

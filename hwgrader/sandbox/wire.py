@@ -1,4 +1,4 @@
-"""Values between the grader and a worker: JSON, followed by the bytes of its arrays.
+"""Values between the grader and a worker: JSON, followed by any raw bytes, such as an array's.
 
 Reading a worker's message runs none of its code. It builds only numbers, text, containers,
 arrays and random generators. Any other object stays where it is, and arrives as a `Remote`.
@@ -49,7 +49,8 @@ def _dtype(code: str) -> np.dtype[Any]:
     return np.dtype(code)
 
 
-def _shape(sizes: list[int]) -> list[int]:
+@functools.lru_cache(maxsize=256, typed=True)
+def _shape(*sizes: int) -> tuple[int, ...]:
     if sizes and (len(sizes) > 32 or min(sizes) < 0 or math.prod(filter(None, sizes)) > MAX_BYTES):
         raise ValueError("impossible shape")
     return sizes
@@ -146,14 +147,16 @@ class Codec:
         if isinstance(value, complex):
             return ["complex", value.real, value.imag]
         if isinstance(value, bytes):
-            return ["bytes", value.hex()]
+            self._reserve(len(value))
+            self._chunks.append(value)
+            return ["bytes", len(value)]
         if isinstance(value, GENERATORS):
             return ["random", isinstance(value, np.random.Generator), encode(random_state(value))]
         if isinstance(value, Remote):
             self.references += 1
             return ["yours", value._number]
         if self._pickles and self._pickles(value):
-            return ["pickle", pickle.dumps(value).hex()]
+            return ["pickle", encode(pickle.dumps(value))]
         self.references += 1
         if id(value) not in self._lent:
             if len(self._objects) == MAX_OBJECTS:
@@ -167,13 +170,13 @@ class Codec:
             return data
         tag, *parts = data
         if tag in ("array", "scalar"):
-            dtype, shape = _dtype(parts[0]), _shape(parts[1:])
+            dtype, shape = _dtype(parts[0]), _shape(*parts[1:])
             array: Any = np.ndarray(shape, dtype, self._message, self._offset).copy()
             self._offset += array.nbytes
             return array if tag == "array" else array[()]
         if tag == "objects":
             array = np.fromiter(map(self._decode, parts[1:]), object, len(parts) - 1)
-            return array.reshape(_shape(parts[0]))
+            return array.reshape(_shape(*parts[0]))
         parts = [part if type(part) in _PLAIN else self._decode(part) for part in parts]
         if tag in _CONTAINERS:
             return _CONTAINERS[tag](parts)
@@ -185,15 +188,16 @@ class Codec:
             return record
         if tag == "complex":
             return complex(*parts)
-        if tag == "bytes":
-            return bytes.fromhex(parts[0])
+        if tag == "bytes" and 0 <= parts[0] <= len(self._message) - self._offset:
+            self._offset += parts[0]
+            return self._message[self._offset - parts[0] : self._offset]
         if tag == "random" and parts[1]["bit_generator"] in _BIT_GENERATORS:
             bits = getattr(np.random, parts[1]["bit_generator"])(0)
             generator = np.random.Generator(bits) if parts[0] else np.random.RandomState(bits)
             set_random_state(generator, parts[1])
             return generator
         if tag == "pickle" and self._trusting:
-            return pickle.loads(bytes.fromhex(parts[0]))
+            return pickle.loads(parts[0])
         self.references += 1
         if tag == "yours":
             return self._objects[parts[0]]

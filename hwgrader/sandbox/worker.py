@@ -108,7 +108,7 @@ class Worker:
                 reply = self._codec.dumps(self._raised(error))
             if len(reply) > 2**20 or self._codec.references != references:
                 break
-            replies[index] = np.frombuffer(reply, np.uint8)
+            replies[index] = reply
         return self._codec.dumps(["ok", replies])
 
     def screen(
@@ -121,7 +121,7 @@ class Worker:
         most_steps: int,
         most_bytes: int,
     ) -> bytes:
-        """Make one call under each patch. Reply with a `sample` of each result within limits."""
+        """Make one call under each patch. Each result within limits gets a reply, of a `sample`."""
         self._prepare(test, setup)
         results, target = {}, self._codec.loads(call)[0]
         for index, (name, text) in enumerate(patches):
@@ -137,8 +137,8 @@ class Worker:
                 else:
                     with self._modules.replaced(patched), steps:
                         result = self._modules.get(target)(*args, **kwargs)
-                if len(self._codec.dumps(result := sample(result))) <= most_bytes:
-                    results[index] = result
+                if len(reply := self._codec.dumps(["ok", sample(result)])) <= most_bytes:
+                    results[index] = reply
         return self._codec.dumps(["ok", results])
 
     def variables(self, test: int, setup: Setup, seed: int, call: bytes) -> bytes:

@@ -105,6 +105,11 @@ def test_the_feedback_points_at_the_students_own_line(grade):
     assert (fault.file, fault.fix) == (LINEAR, "`x1_N + x2_N` should be `x1_N * x2_N`")
 
 
+def test_an_edit_that_mends_only_the_shape_is_found(grade):
+    (fault,) = grade(edited((SIGMOID, "-z_N", "-np.atleast_1d(z_N)")))[SIGMOID].faults
+    assert fault.fix == "`np.atleast_1d(z_N)` should be `z_N`"
+
+
 def test_an_exception_quotes_its_line(grade):
     (fault,) = grade(edited((MSE, "r = yhat_N - y_N", "r = {}['key'] + [][0]")))[MSE].faults
     assert (fault.code, fault.fix) == ("r = {}['key'] + [][0]", "")

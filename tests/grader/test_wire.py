@@ -56,6 +56,13 @@ def test_the_grader_reads_no_pickle_and_no_impossible_state():
             wire.Codec(print).loads(message)
 
 
+@pytest.mark.parametrize("size", [b"9", b"-1", b"0.5"])
+def test_bytes_of_an_impossible_length_are_refused(size):
+    text = b'["bytes",%b]' % size
+    with pytest.raises(wire.WireError):
+        wire.Codec(print).loads(len(text).to_bytes(4, "little") + text + b"ab")
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_a_damaged_message_is_data_or_an_error(seed):
     rng = random.Random(seed)

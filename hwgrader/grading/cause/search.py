@@ -20,8 +20,10 @@ from hwgrader.grading.compare import alike, leaves
 from hwgrader.grading.edits.code import Edit
 from hwgrader.grading.edits.ranking import ranked_edits
 from hwgrader.grading.failure import Crash, Failure, OverLimit
+from hwgrader.grading.program import Program, no_objects
 from hwgrader.grading.suite import Test
 from hwgrader.grading.trial import Call, Trial, solve
+from hwgrader.sandbox import wire
 from hwgrader.sandbox.steps import Variables
 from hwgrader.sandbox.worker import Setup, sample
 
@@ -64,7 +66,8 @@ class Search:
                 break
             if not self.passes(edit, self._target.test):
                 continue
-            self._bench.rehearse(self._with(edit))
+            if bench.rehearse(self._with(edit)) in bench.model.passing:
+                return edit, also
             if all(self.passes(edit, test) for test in self._tests[1:]):
                 mended = [test for test in also if self.passes(edit, test)]
                 if mended == also:
@@ -121,19 +124,24 @@ class Search:
         effort = model.count + (len(call.message) + max(_bytes(right), _bytes(call.value))) / 400
         got, right = sample(call.value), sample(right)
         limits = 20 * model.count + 5000, 8 * _bytes(right) + 1000  # in steps, and bytes
-        seen, changed = {_key(got)} if call.returned else set(), []
+        codec = wire.Codec(no_objects)
+        seen, changed = {codec.dumps(["ok", got])} if call.returned else set(), []
         free = not call.expected and self._goes_its_own_way()
         form, was_right = _form(right), _right_parts(got, right)
         for some in _batches(edits[: _budget(effort, MAX_TRIES)], _budget(10 * effort, _BATCH)):
             patches = [edit.patch if right is None else edit.lean_patch for edit in some]
             results = self._repeat("screen", call, patches, *limits)
             for index, edit in enumerate(some):
-                if index not in results or (key := _key(result := results[index])) in seen:
+                if not isinstance(reply := results.get(index), bytes) or reply in seen:
+                    continue
+                try:
+                    result = Program.read(reply, codec)[-1]
+                except Failure:
                     continue
                 if alike(result, right, _LOOSELY) or (edit.cost < 1.3 and not call.expected):
                     yield edit
                     continue
-                seen.add(key)
+                seen.add(reply)
                 if free and _form(result) == form and was_right <= _right_parts(result, right):
                     changed.append(edit)
             if self._stops >= MAX_STOPS:
@@ -172,12 +180,6 @@ def _bytes(value: Any) -> int:
 
 def _size(trial: Trial) -> int:
     return sum(len(call.message) + _bytes(call.value) for call in trial.calls)
-
-
-def _key(value: Any) -> int:
-    return hash(
-        tuple(p.tobytes() if isinstance(p, np.ndarray) else str(p)[:99] for p in leaves(value))
-    )
 
 
 def _form(value: Any) -> list[tuple[int, bool]]:
