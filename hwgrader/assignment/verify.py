@@ -10,18 +10,25 @@ from hwgrader.errors import GraderFault
 from hwgrader.grading.edits.ranking import ranked_edits
 from hwgrader.grading.grader import Grader
 from hwgrader.grading.outline import Outline
+from hwgrader.grading.result import Result
 from hwgrader.grading.source import Source
 from hwgrader.grading.suite import Unit
 
 _USUAL = 2.2  # the highest cost of an edit that counts as a likely slip
 
 
+def _graded(grader: Grader, sources: dict[str, bytes]) -> Result:
+    """A result with no marks in it must not be taken for one with no faults."""
+    result = grader.grade(sources)
+    if result.grader_fault:
+        raise GraderFault(result.grader_fault)
+    return result
+
+
 def proved_starter(grader: Grader) -> dict[str, bytes]:
     """Return the starter's files, having shown that they earn nothing."""
     files = starter_files(grader.assignment, [unit.name for unit in grader.suite.units])
-    result = grader.grade(files)
-    if result.grader_fault:
-        raise GraderFault(result.grader_fault)
+    result = _graded(grader, files)
     for function in result.functions:
         if function.score:
             titles = "; ".join(outcome.title for outcome in function.outcomes if outcome.score)
@@ -35,10 +42,8 @@ def proved_starter(grader: Grader) -> dict[str, bytes]:
 def misnamed(grader: Grader) -> Iterator[str]:
     """Say what is wrong with each named mistake that is not caught and named."""
     for variant in grader.variants:
-        result = grader.grade(applied(grader.assignment, [variant.change]))
+        result = _graded(grader, applied(grader.assignment, [variant.change]))
         said = [fault.sentence for function in result.functions for fault in function.faults]
-        if result.grader_fault:
-            raise GraderFault(result.grader_fault)
         if variant.mistake.says not in said or result.perfect:
             outcome = f'is reported as "{said[0]}"' if said else "gets full marks"
             yield f'{variant.name[1]}: "{variant.mistake.says}" {outcome}'
@@ -49,7 +54,7 @@ def charged_twice(grader: Grader, starter: dict[str, bytes]) -> Iterator[str]:
     blank = Outline({file: Source(file, starter[file]) for file in grader.assignment.files})
     for unit in grader.suite.units:
         texts = grader.solution.outline.text(unit.name), blank.text(unit.name)
-        result = grader.grade(applied(grader.assignment, [(unit.name, *texts)]))
+        result = _graded(grader, applied(grader.assignment, [(unit.name, *texts)]))
         for other, mark in zip(grader.suite.units, result.functions):
             if mark.faults and {*other.functions}.isdisjoint(unit.functions):
                 yield f"Without {unit.label}, {other.label} fails too: {mark.faults[0].sentence}."
@@ -60,7 +65,7 @@ def survivors(grader: Grader, unit: Unit) -> tuple[int, list[str]]:
     outline, graded = grader.solution.outline, [unit.name for unit in grader.suite.units]
     edits = ranked_edits(outline, unit.name, graded, outline)
     # Moving a line seldom changes anything, and would bury the rest.
-    usual = [e for e in edits if e.cost <= _USUAL and not e.harmless and "belong" not in e.advice]
+    usual = [e for e in edits if e.cost <= _USUAL and not (e.harmless or e.moves)]
     distinct = {
         e.patch: e for e in usual if any(e.code.text[a:b] != new for a, b, new in e.splices)
     }

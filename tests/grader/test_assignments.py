@@ -11,6 +11,7 @@ from hwgrader.assignment.starter import starter_files
 from hwgrader.assignment.verify import verify
 from hwgrader.errors import GraderFault, InputError
 from hwgrader.grading.grader import Grader
+from hwgrader.grading.result import Result
 
 ASSIGNMENTS = Path(__file__).with_name("assignments")
 DOUBLE = """
@@ -46,6 +47,15 @@ def test_each_assignment_is_sound(name):
         pytest.importorskip(package)
     with Grader(assignment) as grader:
         assert "No function pays for another's fault." in list(verify(grader))
+
+
+@pytest.mark.parametrize("failing", range(2))
+def test_verify_claims_nothing_of_a_step_that_the_grader_failed(failing, assignment_of):
+    with Grader(assignment_of(DOUBLE, TEST_DOUBLE)) as grader:
+        grade, steps = grader.grade, iter(range(9))
+        grader.grade = lambda x: Result(grader_fault="lost") if next(steps) == failing else grade(x)
+        with pytest.raises(GraderFault, match="lost"):
+            list(verify(grader))
 
 
 def test_verify_lists_a_wrong_variant_that_gets_full_marks(assignment_of):

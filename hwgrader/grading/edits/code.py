@@ -56,6 +56,7 @@ class Edit:
     about: Any
     advice: str = ""  # by default, the node before and after
     harmless: bool = False  # the mathematics was right before
+    moves: bool = False  # whole statements, and changes nothing in them
     assigns: str = ""  # the variable that the edited statement computes
 
     @property

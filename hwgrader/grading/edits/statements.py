@@ -83,7 +83,7 @@ def _moves(code: Code, node: Any) -> Iterator[Edit]:
         arrival = (
             (start, start, f"{beside(other)}\n") if before else (end, end, f"\n{beside(other)}")
         )
-        return Edit(code, cost, [(*code.span(node), "pass"), arrival], node, advice)
+        return Edit(code, cost, [(*code.span(node), "pass"), arrival], node, advice, moves=True)
 
     if isinstance(parent, _BLOCKS):
         block = f"the block of line {parent.lineno}"
@@ -92,7 +92,7 @@ def _moves(code: Code, node: Any) -> Iterator[Edit]:
         if 1 < len(siblings) - index < 4 and index:
             rest = lines[0], code.whole_lines(siblings[-1])[1]
             advice = f"this and the lines after it belong after {block}: indent them less"
-            yield Edit(code, 1.5, [(*rest, beside(parent, rest))], node, advice)
+            yield Edit(code, 1.5, [(*rest, beside(parent, rest))], node, advice, moves=True)
         yield moved(1.8, parent, f"this belongs before {block}", before=True)
     for other in siblings[max(0, index - 4) : index + 5]:
         if isinstance(other, (ast.For, ast.While)) and other is not node:
