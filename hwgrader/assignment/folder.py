@@ -7,6 +7,7 @@ import hashlib
 import math
 import os
 import sys
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -65,6 +66,12 @@ class Assignment:
             nodes = [node for node in body if isinstance(node, (ast.FunctionDef, ast.ClassDef))]
             found[file] = tuple(node.name for node in nodes if not node.name.startswith("_"))
         return found
+
+    @cached_property
+    def telling_names(self) -> dict[str, set[str]]:
+        """Of those, the ones that no other file defines."""
+        uses = Counter(name for names in self.defines.values() for name in set(names))
+        return {file: {n for n in names if uses[n] == 1} for file, names in self.defines.items()}
 
     @cached_property
     def contents(self) -> dict[str, Path]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import random
 import runpy
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -97,18 +96,3 @@ def applied(assignment: Assignment, changes: Iterable[tuple[Name, str, str]]) ->
     for (file, _), before, after in changes:
         texts[file] = texts[file].replace(before, after, 1)
     return {file: text.encode() for file, text in texts.items()}
-
-
-_CATALOGUES: dict[str, list[Variant]] = {}
-
-
-def with_mistakes(assignment: Assignment, rng: random.Random, count: int) -> dict[str, bytes]:
-    """The reference, with a named mistake in each of up to `count` functions."""
-    if assignment.fingerprint not in _CATALOGUES:
-        _CATALOGUES[assignment.fingerprint] = variants(assignment, reference_outline(assignment))
-    catalogue = _CATALOGUES[assignment.fingerprint]
-    names = sorted({variant.name for variant in catalogue})
-    chosen = rng.sample(names, min(count, len(names)))
-    return applied(
-        assignment, [rng.choice([v for v in catalogue if v.name == n]).change for n in chosen]
-    )

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from hwgrader.classroom.lateness import readings, spelt
 from hwgrader.classroom.sheets import Sheet, as_text, number, our_csv, read_bytes, read_sheet
 from hwgrader.errors import InputError
 from hwgrader.grading.result import tidy
+from hwgrader.times import readings, spelt
 
 FILE = "adjustments.csv"
 COLUMNS = ("student", "item", "value", "reason")

@@ -29,7 +29,7 @@ def percentage(text: str) -> float:
 
 
 def _time(text: str) -> datetime | str:
-    from hwgrader.classroom.lateness import readings
+    from hwgrader.times import readings
 
     if text == NONE:
         return text

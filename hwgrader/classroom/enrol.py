@@ -10,13 +10,14 @@ from typing import Any
 
 from hwgrader.assignment.folder import Assignment
 from hwgrader.classroom.folder import MarksFolder
-from hwgrader.classroom.lateness import Policy, spelt
+from hwgrader.classroom.lateness import Policy
 from hwgrader.classroom.received import date_last_attempt, receive
 from hwgrader.classroom.roster import Person, Roster, match, read_roster
 from hwgrader.classroom.sheets import read_bytes
 from hwgrader.errors import InputError
 from hwgrader.intake.download import NO_SYSTEM, Download, open_download
 from hwgrader.intake.submission import choose_files
+from hwgrader.times import spelt
 
 
 @dataclass(frozen=True)

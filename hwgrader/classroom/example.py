@@ -5,14 +5,18 @@ from __future__ import annotations
 import io
 import random
 import zipfile
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from hwgrader.assignment.folder import Assignment
 from hwgrader.assignment.starter import starter_sources
-from hwgrader.assignment.variants import with_mistakes
+from hwgrader.assignment.variants import Variant, applied, reference_outline, variants
 from hwgrader.classroom.sheets import our_csv
 from hwgrader.errors import InputError
 from hwgrader.output import printable, write_whole
+
+Files = dict[str, bytes]
 
 DUE = "2027-02-03 23:59"
 _EARLY, _ON_TIME, _LATE = "2027-02-01-16-40-00", "2027-02-03-21-15-00", "2027-02-05-09-30-00"
@@ -26,11 +30,18 @@ _TELLTALE = b"""
 """
 
 
+def _work(assignment: Assignment, catalogue: list[Variant], rng: random.Random) -> Files:
+    """Most students make a named mistake or two, each in another function."""
+    names = sorted({variant.name for variant in catalogue})
+    chosen = rng.sample(names, min(rng.choice([0, 0, 1, 1, 2, 3]), len(names)))
+    mistakes = [rng.choice([v for v in catalogue if v.name == name]) for name in chosen]
+    return applied(assignment, [mistake.change for mistake in mistakes])
+
+
 def _attempts(
-    assignment: Assignment, number: int, rng: random.Random
-) -> dict[str, dict[str, bytes]]:
-    """Most students make a mistake or two. In each twenty, a few need a person."""
-    files = with_mistakes(assignment, rng, rng.choice([0, 0, 1, 1, 2, 3]))
+    assignment: Assignment, number: int, files: Files, starter: Callable[[], Files]
+) -> dict[str, Files]:
+    """In each twenty students, a few need a person."""
     first, last = assignment.files[0], assignment.files[-1]
     if number in (4, 12):
         files[first] += _TELLTALE
@@ -39,7 +50,7 @@ def _attempts(
     elif number % 20 == 7:
         return {_LATE: files}
     elif number % 20 == 10:
-        return {_EARLY: files, _ON_TIME: {last: starter_sources(assignment)[last]}}
+        return {_EARLY: files, _ON_TIME: {last: starter()[last]}}
     elif number % 20 == 15:
         return {_ON_TIME: {}}
     elif number % 20 == 18:
@@ -50,10 +61,12 @@ def _attempts(
 def example_class(assignment: Assignment, size: int) -> bytes:
     rng, buffer = random.Random(0), io.BytesIO()
     title = "".join(c if c.isalnum() else " " for c in assignment.title)
+    catalogue = variants(assignment, reference_outline(assignment))
+    starter = cache(lambda: starter_sources(assignment))
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for number in range(1, size + 1):
-            user = f"student{number:03}"
-            for time, files in _attempts(assignment, number, rng).items():
+            user, work = f"student{number:03}", _work(assignment, catalogue, rng)
+            for time, files in _attempts(assignment, number, work, starter).items():
                 stem = f"{title}_{user}_attempt_{time}"
                 receipt = f"Name: Student {number} ({user})\nAssignment: {title}\n"
                 if not files:

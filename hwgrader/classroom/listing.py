@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from hwgrader.grading.result import FunctionMark
 from hwgrader.grading.source import Source
 
 MAX_LINES = 5000  # that are shown or compared
@@ -30,8 +29,3 @@ def owners(lines: list[str]) -> list[str]:
             owner = parent = ""
         found.append(owner)
     return found
-
-
-def name_in_file(function: FunctionMark) -> str:
-    """Where two files define one name, the gradebook has the file's name before it."""
-    return function.name.removeprefix(f"{function.file.removesuffix('.py')}.")

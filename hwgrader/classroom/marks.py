@@ -8,13 +8,13 @@ from datetime import datetime
 from textwrap import fill
 
 from hwgrader.classroom.adjustments import DUE, TOTAL, Decisions
-from hwgrader.classroom.lateness import Policy, spelt
-from hwgrader.classroom.listing import name_in_file
+from hwgrader.classroom.lateness import Policy
 from hwgrader.classroom.received import Work
 from hwgrader.classroom.roster import Person
 from hwgrader.grading.feedback import feedback
 from hwgrader.grading.result import Fault, Result, tidy
 from hwgrader.output import counted, printable
+from hwgrader.times import spelt
 
 # Only the first is uploaded.
 MARKED = "marked"
@@ -98,7 +98,7 @@ def _note_result(mark: Mark, result: Result) -> None:
             if fault.kind == "incident":
                 mark.look(f"{function.name}: {_brief(fault)}")
             if fault.kind == "wrong" and not fault.fix:  # anyone can make a slip that has a fix
-                mark.oddities.add((name_in_file(function), fault.sentence))
+                mark.oddities.add((function.name_in_file, fault.sentence))
             if fault.kind != "unfinished":
                 mark.mistakes.append((function.name, _brief(fault)))
 

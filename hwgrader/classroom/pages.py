@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from hwgrader.classroom.folder import FILES, SHOWN
-from hwgrader.classroom.lateness import spelt
-from hwgrader.classroom.listing import lines_of, name_in_file, owners
+from hwgrader.classroom.listing import lines_of, owners
 from hwgrader.classroom.marks import MARKED, Mark, Scheme
 from hwgrader.classroom.markup import Html, join, link, listing, page, section, table, tag
 from hwgrader.classroom.similarity import Pair
 from hwgrader.grading.result import Result
+from hwgrader.times import spelt
 
 _BACK = link("../summary.html", "Class summary")
 
@@ -47,7 +47,7 @@ def _code(file: str, source: bytes, result: Result) -> Html:
     for function in result.functions:
         for fault in (f for f in function.faults if (f.file or function.file) == file):
             own_lines = (
-                n for n, name in enumerate(owners(lines), 1) if name == name_in_file(function)
+                n for n, name in enumerate(owners(lines), 1) if name == function.name_in_file
             )
             line = fault.line or next(own_lines, 0)
             marked[line].append(tag('div class="said"', f"{function.name}: {fault.sentence}"))

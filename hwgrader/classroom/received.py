@@ -18,6 +18,7 @@ from hwgrader.intake.archives import Allowance, is_archive, open_archive
 from hwgrader.intake.download import Member
 from hwgrader.intake.entries import Entry
 from hwgrader.intake.submission import choose_files
+from hwgrader.times import is_past
 
 MAX_FILE_BYTES = 200 * 2**20
 MAX_UNPACKED = 30  # documents of one archive
@@ -159,7 +160,7 @@ def _choose(
             "files": [(e.path, kept.get((e.when, e.parts), "")) for e in a.files]
             + [file for e in a.files for file in _inside(folder, e)],
             "comments": a.comments,
-            "job": "" if cutoff and a.time and a.time > cutoff else job(a.sources, a.slips),
+            "job": "" if is_past(cutoff, a.time) else job(a.sources, a.slips),
         }
         for a in submission.attempts
     ]

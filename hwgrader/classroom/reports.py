@@ -25,7 +25,7 @@ from hwgrader.classroom.summary import figure, summary_page
 from hwgrader.classroom.upload import hold_back, upload_files
 from hwgrader.errors import InputError
 from hwgrader.grading.result import Result
-from hwgrader.output import counted, printable
+from hwgrader.output import counted, listed, printable
 
 _NO_TIMES = {
     "Canvas": "Use Canvas's own late policy.",
@@ -161,7 +161,7 @@ class Reports:
         if rerun:
             _say("\n".join(["Marks that moved:", *moved]) if moved else "No mark moved.")
         if folder.set_aside:
-            names = ", ".join(folder.set_aside[:5]) + " and more" * (len(folder.set_aside) > 5)
+            names = listed(folder.set_aside)
             _say(f"Moved {names} to {folder.shelf}. Changes that last go in adjustments.csv.")
         _say(f"Wrote {', '.join(written)} in {folder.path}.")
         looks = sum(bool(mark.looks) for mark in marks)

@@ -12,9 +12,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from hwgrader.classroom.lateness import readings
 from hwgrader.classroom.sheets import Sheet, number, read_sheet, squash
 from hwgrader.errors import InputError
+from hwgrader.times import readings
 
 
 @dataclass(eq=False)

@@ -44,6 +44,11 @@ class FunctionMark:
     credit: float = 0  # given back, because the function is one slip from right
 
     @property
+    def name_in_file(self) -> str:
+        """Where two files define one name, `name` has the file's before it."""
+        return self.name.removeprefix(f"{self.file.removesuffix('.py')}.")
+
+    @property
     def points(self) -> float:
         return tidy(sum(outcome.points for outcome in self.outcomes))
 

@@ -80,16 +80,10 @@ def _names(files: tuple[str, ...]) -> dict[str, tuple[re.Pattern[str], re.Patter
     return patterns
 
 
-def _own_names(file: str, assignment: Assignment) -> set[str]:
-    """The names that tell a file from the others, if it has any."""
-    others = (names for other, names in assignment.defines.items() if other != file)
-    return set(assignment.defines[file]).difference(*others)
-
-
 def _claims(name: str, defined: set[str], assignment: Assignment) -> dict[str, Claim]:
     patterns = _names(assignment.files)
     named = {file for file, (exact, _) in patterns.items() if exact.fullmatch(name)}
-    own = {file: _own_names(file, assignment) for file in assignment.files}
+    own = assignment.telling_names
     fitting = {file for file in own if own[file] & defined}
     if named & fitting:  # a function or two borrowed from another file do not make it that file
         fitting = {f for f in fitting if f in named or len(own[f] & defined) > len(own[f]) / 2}
@@ -122,7 +116,7 @@ def notebook_copies(entry: Entry, content: bytes, assignment: Assignment) -> Ite
         raise ValueError(f"its code is larger than {MAX_SOURCE_BYTES >> 20} MB")
     for name, source in written.items():
         yield from (c for c in script_copies(entry, source, assignment, name) if c.functions)
-    own = {file: _own_names(file, assignment) for file in assignment.files}
+    own = assignment.telling_names
     for file, names in own.items():
         source = source_for(cells, names, set().union(*own.values()) - names)
         copies = script_copies(entry, source, assignment, entry.name)

@@ -16,7 +16,9 @@ from hwgrader.intake.crowds import holds_a_download, people
 from hwgrader.intake.entries import Entry, file_entry, list_folder
 from hwgrader.intake.receipts import is_receipt, read_receipt
 from hwgrader.intake.survey import MAX_UNPACKED_BYTES, Survey
-from hwgrader.intake.unseen import doubts, listed, remarks
+from hwgrader.intake.unseen import doubts, remarks
+from hwgrader.output import listed
+from hwgrader.times import is_past
 
 MAX_NOTES = 10
 _USE_CLASS = "grade a class with `hwgrader class`, or give one student's files"
@@ -52,9 +54,6 @@ def _quoted(comment: str) -> str:
 def _submission(
     entries: Sequence[Entry], survey: Survey, assignment: Assignment, cutoff: datetime | None
 ) -> Submission:
-    def in_time(time: datetime | None) -> bool:
-        return not (cutoff and time and time > cutoff)
-
     numbers = number_attempts(entries, survey)
     groups: dict[int, list[Entry]] = {}
     for entry in sorted(entries, key=lambda entry: entry.moment):
@@ -68,14 +67,14 @@ def _submission(
         files = [e for e in group if (e.read or e.refused) and not is_receipt(e)]
         comments = [text for e in group if is_receipt(e) for text in read_receipt(e).comments]
         attempts.append(Attempt(group[0].time, files, comments, then.sources, then.slips))
-        if in_time(group[0].time):
+        if not is_past(cutoff, group[0].time):
             counted.add(number)
             choice = then
 
     private = sorted({entry.doubt for entry in entries if entry.doubt})[:1]
     private += [_quoted(comment) for attempt in attempts for comment in attempt.comments]
     doubted = private.copy()
-    if after := [e.path for a in attempts if not in_time(a.time) for e in a.files]:
+    if after := [e.path for a in attempts if is_past(cutoff, a.time) for e in a.files]:
         doubted.append(f"sent after the cutoff, and not graded: {listed(after)}")
     doubted += doubts(choice, survey, counted)
     notes = remarks(choice, survey, counted) + doubted

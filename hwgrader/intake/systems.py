@@ -16,6 +16,7 @@ from datetime import datetime
 from hwgrader.intake.archives import archive_stem
 from hwgrader.intake.entries import Entry
 from hwgrader.intake.receipts import read_receipt
+from hwgrader.times import MONTHS
 
 
 @dataclass(frozen=True)
@@ -146,15 +147,14 @@ _BRIGHTSPACE = re.compile(
     r"(\d+)-\d+ - (.*?) - (?=(?:(?! - ).){0,40}\d{4})(.*?)(?: - (.+))?", re.DOTALL
 )
 _TIME = re.compile(r"([A-Za-z]{3})\w* (\d\d?), (\d{4}) (\d\d?)\D?(\d\d)\s?([AP])M")
-_MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"  # strptime would follow the grader's locale
 
 
 def brightspace(tops: Tops) -> Labels:
     def when(text: str) -> tuple[int, ...]:
-        if not (time := _TIME.match(text)) or time[1] not in _MONTHS:
+        if not (time := _TIME.match(text)) or time[1] not in MONTHS:
             return ()
         hour = int(time[4]) % 12 + 12 * (time[6] == "P")
-        return int(time[3]), _MONTHS.index(time[1]) // 3 + 1, int(time[2]), hour, int(time[5]), 0
+        return int(time[3]), MONTHS.index(time[1]) + 1, int(time[2]), hour, int(time[5]), 0
 
     found = {top: match for top in tops if (match := _BRIGHTSPACE.fullmatch(top))}
     return {top: Label(m[1], m[2], m[4] or "", when(m[3])) for top, m in found.items()}

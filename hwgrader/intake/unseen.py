@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from hwgrader.intake.choice import Choice
 from hwgrader.intake.copies import Copy
 from hwgrader.intake.entries import Entry
 from hwgrader.intake.survey import Survey
+from hwgrader.output import listed
 
 _PLOT_OR_DATA = re.compile(
     r"\.(png|jpe?g|gif|svg|eps|csv|tsv|dat|npy|npz|pkl|mat|xlsx?|log)(\.gz)?$", re.IGNORECASE
@@ -20,11 +21,6 @@ _MAY_HIDE_WORK = re.compile(
     re.IGNORECASE,
 )
 _STARTER_TOOLS = re.compile(r"\..*|pixi\.(toml|lock)|next_failure\.py")
-
-
-def listed(names: Sequence[str], most: int = 6) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
 
 
 def _is_supplied(entry: Entry, choice: Choice) -> bool:

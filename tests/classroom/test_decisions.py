@@ -5,8 +5,9 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from hwgrader.classroom.lateness import Policy, readings, spelt
+from hwgrader.classroom.lateness import Policy
 from hwgrader.errors import InputError
+from hwgrader.times import readings, spelt
 from tests.classroom.toy import DUE, blackboard, blackboard_roster, code, rows_of
 
 TIMES = {"a": "02-03-23-59-59", "b": "02-04-00-00-00", "c": "02-04-23-59-30", "d": "02-20-09-00-00"}
