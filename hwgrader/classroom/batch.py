@@ -16,7 +16,7 @@ from hwgrader.classroom.folder import MarksFolder, digest, open_folder
 from hwgrader.classroom.marks import Scheme, Student
 from hwgrader.classroom.pool import Pool
 from hwgrader.classroom.received import open_job, work_of
-from hwgrader.classroom.reports import Reports
+from hwgrader.classroom.reports.writer import Reports
 from hwgrader.errors import InputError
 from hwgrader.grading.result import Result
 from hwgrader.output import printable, write_whole

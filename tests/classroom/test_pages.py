@@ -11,9 +11,9 @@ import pytest
 
 from hwgrader.classroom.listing import owners
 from hwgrader.classroom.marks import Scheme
-from hwgrader.classroom.reports import file_stems
+from hwgrader.classroom.reports.summary import summary_page
+from hwgrader.classroom.reports.writer import file_stems
 from hwgrader.classroom.similarity import Pair
-from hwgrader.classroom.summary import summary_page
 from tests.classroom.toy import blackboard, blackboard_roster, code
 from tests.grader.archives import zipped
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from hwgrader.classroom.marks import ABSENT, CUT_OFF, EMPTY, FAULT, UNFINISHED, Mark, Scheme
-from hwgrader.classroom.markup import Html, bar, join, link, page, section, table, tag
+from hwgrader.classroom.reports.markup import Html, bar, join, link, page, section, table, tag
 from hwgrader.classroom.similarity import Pair
 
 PAIRS_SHOWN = 10  # one group of eight makes 28, which would bury the scores

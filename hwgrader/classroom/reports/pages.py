@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from hwgrader.classroom.folder import FILES, SHOWN
 from hwgrader.classroom.listing import lines_of, owners
 from hwgrader.classroom.marks import MARKED, Mark, Scheme
-from hwgrader.classroom.markup import Html, join, link, listing, page, section, table, tag
+from hwgrader.classroom.reports.markup import Html, join, link, listing, page, section, table, tag
 from hwgrader.classroom.similarity import Pair
 from hwgrader.grading.result import Result
 from hwgrader.times import spelt

@@ -14,15 +14,15 @@ from hwgrader.assignment.folder import Assignment, read_all
 from hwgrader.assignment.starter import starter_sources
 from hwgrader.classroom.enrol import Course
 from hwgrader.classroom.folder import MarksFolder, digest
-from hwgrader.classroom.gradebook import gradebook_csv
 from hwgrader.classroom.marks import FAULT, MARKED, Mark, Scheme, Student, assess
-from hwgrader.classroom.markup import link
-from hwgrader.classroom.pages import pair_page, student_page
 from hwgrader.classroom.received import open_job
+from hwgrader.classroom.reports.gradebook import gradebook_csv
+from hwgrader.classroom.reports.markup import link
+from hwgrader.classroom.reports.pages import pair_page, student_page
+from hwgrader.classroom.reports.summary import figure, summary_page
+from hwgrader.classroom.reports.upload import hold_back, upload_files
 from hwgrader.classroom.sheets import our_csv
 from hwgrader.classroom.similarity import Pair, find_pairs
-from hwgrader.classroom.summary import figure, summary_page
-from hwgrader.classroom.upload import hold_back, upload_files
 from hwgrader.errors import InputError
 from hwgrader.grading.result import Result
 from hwgrader.output import counted, listed, printable
