@@ -13,7 +13,9 @@ NONE = "none"  # takes back a setting that the marks folder remembers
 
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def count(text: str) -> int:

@@ -68,7 +68,8 @@ def _refuse(action: str) -> NoReturn:
 
 def disarm_unaudited_calls() -> None:
     """Replace the functions that would slip past the audit hook."""
-    os.mkfifo = os.mknod = lambda *args, **kwargs: _refuse("make special files")
+    for name in ("mkfifo", "mknod"):
+        setattr(os, name, lambda *args, **kwargs: _refuse("make special files"))
     if sys.platform != "win32":
         import _posixsubprocess
 

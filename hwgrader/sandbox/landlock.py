@@ -11,7 +11,7 @@ import sys
 from collections.abc import Collection, Iterable, Iterator
 
 from hwgrader.errors import GraderFault
-from hwgrader.sandbox.linux import syscall
+from hwgrader.sandbox import linux
 
 assert sys.platform == "linux"
 
@@ -23,7 +23,7 @@ _MAKE_DEVICES = 1 << 6 | 1 << 11
 def version() -> int:
     """Return the kernel's Landlock version, or 0 if it has none."""
     try:
-        return syscall(_CREATE_RULESET, None, 0, 1)
+        return linux.syscall(_CREATE_RULESET, None, 0, 1)
     except OSError:
         return 0
 
@@ -48,14 +48,14 @@ def restrict(scratch: str, readable: Iterable[str], hidden: Collection[str]) -> 
     rules |= {scratch: files & ~(_EXECUTE | _MAKE_DEVICES), os.devnull: _READ_FILE | _WRITE_FILE}
     step = "to make a set of rules"
     try:
-        ruleset = syscall(_CREATE_RULESET, struct.pack("QQQ", files, tcp, signals), 24, 0)
+        ruleset = linux.syscall(_CREATE_RULESET, struct.pack("QQQ", files, tcp, signals), 24, 0)
         for path, rights in rules.items():
             step = f"the rule for {path}"
             descriptor = os.open(path, os.O_PATH)
-            syscall(_ADD_RULE, ruleset, 1, struct.pack("=Qi", rights, descriptor), 0)
+            linux.syscall(_ADD_RULE, ruleset, 1, struct.pack("=Qi", rights, descriptor), 0)
             os.close(descriptor)
         step = "to enforce its rules"
-        syscall(_RESTRICT_SELF, ruleset, 0)
+        linux.syscall(_RESTRICT_SELF, ruleset, 0)
     except OSError as error:
         raise _fault(f"refused {step} ({error.strerror})") from None
     os.close(ruleset)

@@ -12,7 +12,9 @@ import os
 import struct
 import sys
 
-from hwgrader.sandbox.linux import syscall
+from hwgrader.sandbox import linux
+
+assert sys.platform == "linux"
 
 # Each is name:number on x86-64:number on arm64, which lacks the older calls. The paragraphs are
 # open files, paths, memory, threads, its own signals, time, facts, and what the fork server needs.
@@ -115,7 +117,7 @@ class Filters:
         address = ctypes.cast(program, ctypes.c_void_p).value  # type: ignore[arg-type]
         set_mode_filter = all_threads = 1
         header = struct.pack("HP", len(program) // 8, address)
-        syscall(self.numbers["seccomp"], set_mode_filter, all_threads, header)
+        linux.syscall(self.numbers["seccomp"], set_mode_filter, all_threads, header)
 
 
 def restrict() -> Filters | None:

@@ -65,7 +65,7 @@ class Server:
         self._output = io.TextIOWrapper(io.BufferedWriter(self._sink), "utf-8", "replace")
         self._hook = confine.audit_hook(scratch, libraries)
         self._limits = Limits(settings["memory"])
-        self._filters: seccomp.Filters | None = None
+        self._filters: Any = None  # seccomp.Filters, on Linux
         self._confinement = self._raise_walls(scratch, libraries)
         confine.disarm_unaudited_calls()
 
