@@ -11,11 +11,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from . import verdict
+from .datasets import Dataset
 from .models import Model
 from .rates import Trial
 
 if TYPE_CHECKING:
     from .study import Study
+
+_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "glum", "matplotlib")
 
 
 def collect(study: Study) -> dict[str, Any]:
@@ -25,8 +28,8 @@ def collect(study: Study) -> dict[str, Any]:
         "answer": verdict.answer(study),
         "doubts": verdict.doubts(study),
         "seed": study.settings.seed,
-        "settings": settings(study),
-        "versions": versions(),
+        "settings": asdict(study.settings) | {"grid": sorted(task.grid), "folds": len(split.folds)},
+        "versions": {"python": platform.python_version()} | {x: version(x) for x in _LIBRARIES},
         "data": {
             "name": data.name,
             "description": data.description,
@@ -38,7 +41,7 @@ def collect(study: Study) -> dict[str, Any]:
             "test_rows": len(split.test),
             "features": study.design(False).terms,
             "notes": [*data.doubts, *split.doubts, *data.notes, *split.notes],
-            "summary": summary(study),
+            "summary": _summary(study.data),
         },
         "selected": study.selected_name,
         "models": {
@@ -56,21 +59,8 @@ def collect(study: Study) -> dict[str, Any]:
     return json.loads(json.dumps(results), parse_constant=lambda _: None)  # NaN becomes null
 
 
-def settings(study: Study) -> dict[str, Any]:
-    return asdict(study.settings) | {
-        "grid": sorted(study.task.grid),
-        "folds": len(study.split.folds),
-    }
-
-
-def versions() -> dict[str, str]:
-    libraries = ("numpy", "scipy", "pandas", "scikit-learn", "glum", "matplotlib")
-    return {"python": platform.python_version()} | {name: version(name) for name in libraries}
-
-
-def summary(study: Study) -> dict[str, dict[str, Any]]:
+def _summary(data: Dataset) -> dict[str, dict[str, Any]]:
     """Summarise each column: statistics for numbers, and `counts` for categories."""
-    data = study.data
     target = data.target.map(dict(enumerate(data.classes))) if data.classes else data.target
     return {
         name: column.agg(["mean", "std", "min", "median", "max"]).to_dict()

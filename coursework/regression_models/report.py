@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from . import figures, metrics, verdict
+from . import figures, verdict
 from .models import METHODS, SCALINGS, Model
 from .page import Part, Picture, Sections, callout, cell, paragraph, render, table
 from .rates import CLOSE
@@ -23,7 +23,7 @@ _MOST_TERMS = 30  # rows in a table of coefficients; metrics.json has them all
 
 def sections(study: Study) -> Sections:
     """Return the report as lists of parts under headings. A notebook can display any part."""
-    facts = metrics.settings(study) | metrics.versions()
+    facts = study.results["settings"] | study.results["versions"]
     return {
         "Results": [*opening(study), study.task.main_figure(study), overview(study)],
         "Data": _data(study),
@@ -74,33 +74,31 @@ def opening(study: Study) -> list[Part]:
 def overview(study: Study) -> Part:
     """Tabulate the test scores of each penalty's best model, and of the one from scratch."""
     models = [*study.winners.values(), study.models[study.comparison.scratch]]
-    rows = {model.method + " (best)" * (model is study.selected): model for model in models}
-    return table("Scores on the test rows", _scores(study, rows, "test"))
+    names = [model.method + " (best)" * (model is study.selected) for model in models]
+    return table("Scores on the test rows", _scores(study, models, "test").set_axis(names))
 
 
 def scores(study: Study, side: str) -> Part:
     """Tabulate every model's scores on the "train" or the "test" rows."""
-    frame = _scores(study, {model.label: model for model in study.models.values()}, side)
+    frame = _scores(study, study.models.values(), side)
     frame["in metrics.json"] = list(study.models)
     return table(f"Scores on the {side} rows", frame)
 
 
-def _scores(study: Study, models: dict[str, Model], side: str) -> pd.DataFrame:
+def _scores(study: Study, models: Iterable[Model], side: str) -> pd.DataFrame:
     knob = study.task.knob
-    rows = [{knob: m.strength, **m.scores[side], "converged": m.converged} for m in models.values()]
-    return pd.DataFrame(rows, list(models)).rename(columns=LABELS)
+    rows = {m.label: {knob: m.strength, **m.scores[side], "converged": m.converged} for m in models}
+    return pd.DataFrame.from_dict(rows, "index").rename(columns=LABELS)
 
 
 def _data(study: Study) -> list[Part]:
-    data, split = study.data, study.split
-    numbers, texts = {}, {}
-    for name, summary in metrics.summary(study).items():
-        if "counts" in summary:
-            texts[name] = {
-                "rows in each": ", ".join(f"{x}: {n:,}" for x, n in summary["counts"].items())
-            }
-        else:
-            numbers[name] = summary
+    data, split, columns = study.data, study.split, study.results["data"]["summary"]
+    numbers = {name: column for name, column in columns.items() if "counts" not in column}
+    texts = {
+        name: {"rows in each": ", ".join(f"{x}: {n:,}" for x, n in column["counts"].items())}
+        for name, column in columns.items()
+        if name not in numbers
+    }
     protocol = (
         f"The {len(data.target):,} rows were split at random"
         f"{', keeping the share of each class,' * bool(data.classes)} into {len(split.train):,} "
