@@ -22,15 +22,12 @@ BLOCK = 2**16  # how many differences to hold at once, so that they stay in the 
 def kernel_matrix(X: ArrayLike, Z: ArrayLike, h: float = 1.0) -> Array:
     """Return the matrix of exp(-|x - z|**2 / h): a row for each x in X, a column for each z."""
     X, Z = _points(X, "X", Z, "Z")
-    h, K, Z_columns = _checks.positive(h, "h"), np.zeros((len(X), len(Z))), Z.T.copy()
+    h, K, Z_columns = _checks.positive(h, "h"), np.empty((len(X), len(Z))), Z.T.copy()
     with np.errstate(over="ignore", under="ignore"):  # either way, the entry is 0
         for rows in row_blocks(len(X), len(Z), BLOCK, at_least=8):
-            block = K[rows]
             # Subtract first: |x|**2 - 2*x@z + |z|**2 cancels for points far from the origin.
-            for x, z in zip(X[rows].T, Z_columns):
-                block -= (x[:, None] - z) ** 2
-            block /= h
-            np.exp(block, out=block)
+            squares = sum((x[:, None] - z) ** 2 for x, z in zip(X[rows].T, Z_columns))
+            np.exp(squares / -h, out=K[rows])
     return K
 
 
