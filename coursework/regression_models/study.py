@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 import numpy as np
@@ -30,12 +30,9 @@ def run_study(data: Dataset, settings: Settings | None = None) -> Study:
     task = CLASSIFICATION if data.classes else REGRESSION
     # Our descents run beside the libraries' fits. Those stay on this thread, since they change the
     # warning filters, and without threads of their own, which would tie rounding to the cores.
-    pool = ThreadPoolExecutor(2)
-    try:
-        with threadpool_limits(1), quiet():
-            return Study(task, data, settings or Settings(), pool)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    # Unlike an executor, a ThreadPool does not make Ctrl-C wait for a descent to end.
+    with threadpool_limits(1), quiet(), ThreadPool(2) as pool:
+        return Study(task, data, settings or Settings(), pool)
 
 
 @dataclass(frozen=True)
@@ -53,16 +50,16 @@ class Comparison:
 class Study:
     """A finished study. `sweep` holds each penalty's models, from the strongest to the weakest."""
 
-    def __init__(self, task: Task, data: Dataset, settings: Settings, pool: Executor) -> None:
+    def __init__(self, task: Task, data: Dataset, settings: Settings, pool: ThreadPool) -> None:
         self.task, self.data, self.settings = task, data, settings
         self.split: Split = split_rows(data, settings)
         self.models: dict[str, Model] = {}
         self._designs: dict[tuple[bool, int], Design] = {}
         (reference,) = self._fit("none", [None], task.compare_scaled, 1)
         lowest, _ = task.objective(*self.design(reference.scaled).train, reference.theta.to_numpy())
-        minimum = lowest if reference.converged else None
+        minimum, epochs = lowest if reference.converged else None, settings.epochs
         pending = {
-            scaling: pool.submit(try_rates, task, self.design(scale), settings.epochs, minimum)
+            scaling: pool.apply_async(try_rates, (task, self.design(scale), epochs, minimum))
             for scale, scaling in SCALINGS.items()
         }
         self.sweep = self._sweep()
@@ -72,7 +69,7 @@ class Study:
             for penalty, best in self.winners.items()
             for model in (best, *self._fit(penalty, [best.strength], not best.scaled, best.degree))
         ]
-        self.trials: dict[str, Trial] = {scaling: job.result() for scaling, job in pending.items()}
+        self.trials: dict[str, Trial] = {scaling: job.get() for scaling, job in pending.items()}
         self.comparison = self._from_scratch(reference)
         self.models |= {_name(model): model for model in library}
         self.selected = min(self.winners.values(), key=_rank)

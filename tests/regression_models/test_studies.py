@@ -1,6 +1,7 @@
 """The studies' numbers against scikit-learn used directly, and against known truths."""
 
 import re
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -243,6 +244,26 @@ def test_an_unpenalised_fit_to_separable_classes_is_marked_and_not_chosen():
     study = run_study(dataset(X, X[:, 0] > 0, "ab"), replace(QUICK, penalties=["none", "ridge"]))
     assert not study.models["none_scaled"].converged
     assert study.selected_name == "ridge_scaled"
+
+
+def test_an_interruption_does_not_wait_for_the_descents(monkeypatch):
+    begun, released, ended = (threading.Event() for _ in range(3))
+
+    def long_trial(*_):
+        begun.set()
+        released.wait(60)
+        ended.set()
+
+    def interrupted(_):
+        begun.wait(60)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("coursework.regression_models.study.try_rates", long_trial)
+    monkeypatch.setattr("coursework.regression_models.study.Study._sweep", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        run_study(draw(), QUICK)
+    assert begun.is_set() and not ended.is_set()
+    released.set()
 
 
 def test_rates_straddle_the_limit(regression):
