@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._checks import Array
-from ..regression_models.descent import row_blocks
 from ..regression_models.objectives import sigmoid
 from . import _newton, _programs
 
@@ -24,10 +23,12 @@ def kernel_matrix(X: ArrayLike, Z: ArrayLike, h: float = 1.0) -> Array:
     X, Z = _points(X, "X", Z, "Z")
     h, K, Z_columns = _checks.positive(h, "h"), np.empty((len(X), len(Z))), Z.T.copy()
     with np.errstate(over="ignore", under="ignore"):  # either way, the entry is 0
-        for rows in row_blocks(len(X), len(Z), BLOCK, at_least=8):
+        for rows in _row_blocks(len(X), BLOCK // Z.size):
             # Subtract first: |x|**2 - 2*x@z + |z|**2 cancels for points far from the origin.
-            squares = sum((x[:, None] - z) ** 2 for x, z in zip(X[rows].T, Z_columns))
-            np.exp(squares / -h, out=K[rows])
+            differences = X[rows, :, None] - Z_columns
+            block = np.einsum("mdn,mdn->mn", differences, differences, out=K[rows])
+            block /= -h
+            np.exp(block, out=block)
     return K
 
 
@@ -61,13 +62,17 @@ def kernel_scores(X_new: ArrayLike, X: ArrayLike, alpha: ArrayLike, h: float = 1
     alpha = _checks.array(alpha, "alpha", 1)
     if len(alpha) != len(X):
         raise ValueError(f"X has {len(X)} rows, but alpha has {len(alpha)} values")
-    blocks = row_blocks(len(X_new), len(X), 16 * BLOCK, at_least=8)  # all of K may not fit
+    blocks = _row_blocks(len(X_new), 16 * BLOCK // len(X))  # all of the matrix may not fit
     return np.concatenate([kernel_matrix(X_new[rows], X, h) @ alpha for rows in blocks])
 
 
 def predict_kernel_proba(X_new: ArrayLike, X: ArrayLike, alpha: ArrayLike, h: float = 1.0) -> Array:
     """Return the probability of class 1 for each row of X_new, given the X and h of the fit."""
     return sigmoid(kernel_scores(X_new, X, alpha, h))
+
+
+def _row_blocks(rows: int, height: int) -> list[slice]:
+    return [slice(top, top + max(1, height)) for top in range(0, rows, max(1, height))]
 
 
 def _points(X: ArrayLike, X_name: str, Z: ArrayLike, Z_name: str) -> tuple[Array, Array]:
