@@ -16,6 +16,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
+from threading import Event
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -50,18 +51,20 @@ def logistic_gd(
     return theta, losses
 
 
-def descend(X: Array, y: Array, lr: ArrayLike, num_epochs: int) -> tuple[Array, Array]:
-    """logistic_gd without its checks and warnings.
+def descend(
+    X: Array, y: Array, lr: ArrayLike, num_epochs: int, stop: Event | None = None
+) -> tuple[Array, Array]:
+    """logistic_gd without its checks and warnings. Another thread can end it early, by `stop`.
 
     Given several rates, both results have a row for each. The runs share every pass over X.
     """
     # The thread starts only if it is used.
     with np.errstate(all="ignore"), ThreadPoolExecutor(1, "", np.seterr, ("ignore",)) as helper:
-        return _descend(X, y, np.array(lr), num_epochs, helper)
+        return _descend(X, y, np.array(lr), num_epochs, helper, stop)
 
 
 def _descend(
-    X: Array, y: Array, lr: Array, num_epochs: int, helper: Executor
+    X: Array, y: Array, lr: Array, num_epochs: int, helper: Executor, stop: Event | None
 ) -> tuple[Array, Array]:
     n, width = len(y), X.shape[1] + 1
     batch = min(num_epochs, max(1, _BATCH_CELLS // (lr.size * max(n, width))))
@@ -93,7 +96,7 @@ def _descend(
         if rough.any():
             totals[rough] = over_all_rows(_SignedRows.sum_losses, thetas[rough])
         losses[start : start + batch] = totals / n
-        if not np.isfinite(totals[-1]).any():
+        if not np.isfinite(totals[-1]).any() or (stop and stop.is_set()):
             break
     return theta, losses.T
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from threading import Event
 from typing import NamedTuple
 
 import numpy as np
@@ -52,29 +53,31 @@ class Trial:
         return min(steady, key=lambda r: (r.converged_at is None, r.converged_at, r.losses[-1]))
 
 
-def try_rates(task: Task, design: Design, epochs: int, minimum: float | None) -> Trial:
+def try_rates(task: Task, design: Design, epochs: int, minimum: float | None, stop: Event) -> Trial:
     """`minimum` is the least training loss, if known. The test rows are only ever scored."""
     limit = rate_limit(design.train.X) / task.curvature
     rates = [float(f"{multiple * limit:.2g}") for multiple in task.rate_multiples]
     # Past the limit a quadratic loss is sure to diverge, so stop well before it overflows.
     doomed = [rate for rate in rates if task.exact_fit and rate > limit]
-    runs = _runs(task, design, [rate for rate in rates if rate not in doomed], epochs, minimum)
+    runs = _runs(
+        task, design, [rate for rate in rates if rate not in doomed], epochs, minimum, stop
+    )
     if doomed:
-        brief = _runs(task, design, doomed, min(epochs, 100), None)
+        brief = _runs(task, design, doomed, min(epochs, 100), None, stop)
         runs += [replace(run, status="diverged") for run in brief]
     return Trial(limit, minimum, runs)
 
 
 def _runs(
-    task: Task, design: Design, rates: list[float], epochs: int, minimum: float | None
+    task: Task, design: Design, rates: list[float], epochs: int, minimum: float | None, stop: Event
 ) -> list[Run]:
     announce(f"gradient descent at {len(rates):,} rates")
     checkpoints: list[list[Checkpoint]] = [[] for _ in rates]
-    for stop in [*(10**k for k in range(1, 7) if 10**k < epochs), epochs]:
-        fits = list(task.trainer(*design.train, rates, stop))
+    for length in [*(10**k for k in range(1, 7) if 10**k < epochs), epochs]:
+        fits = list(task.trainer(*design.train, rates, length, stop))
         for (theta, _), points in zip(fits, checkpoints):
             errors = (task.error(y, score(X, theta)) for X, y in design.sides.values())
-            points.append(Checkpoint(stop, *errors))
+            points.append(Checkpoint(length, *errors))
     return [
         Run(rate, theta, losses, *_judge(losses, minimum), points)
         for rate, (theta, losses), points in zip(rates, fits, checkpoints)

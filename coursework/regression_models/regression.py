@@ -124,7 +124,9 @@ REGRESSION = Task(
     name="regression",
     loss="mean squared error",
     objective=linear_objective,
-    trainer=lambda X, y, rates, epochs: [descend(X, y, lr, epochs) for lr in rates],
+    trainer=lambda X, y, rates, n, stop: [
+        descend(X, y, lr, n) for lr in rates if not stop.is_set()
+    ],
     exact_fit=least_squares,
     curvature=1,
     rate_multiples=(0.001, 0.01, 0.1, 0.5, 0.9, 1.1),

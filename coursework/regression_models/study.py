@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from multiprocessing.pool import ThreadPool
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -30,9 +31,12 @@ def run_study(data: Dataset, settings: Settings | None = None) -> Study:
     task = CLASSIFICATION if data.classes else REGRESSION
     # Our descents run beside the libraries' fits. Those stay on this thread, since they change the
     # warning filters, and without threads of their own, which would tie rounding to the cores.
-    # Unlike an executor, a ThreadPool does not make Ctrl-C wait for a descent to end.
-    with threadpool_limits(1), quiet(), ThreadPool(2) as pool:
-        return Study(task, data, settings or Settings(), pool)
+    with threadpool_limits(1), quiet(), ThreadPoolExecutor(2) as pool:
+        stop = Event()
+        try:
+            return Study(task, data, settings or Settings(), pool, stop)
+        finally:
+            stop.set()  # or Ctrl-C would wait for the descents
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,9 @@ class Comparison:
 class Study:
     """A finished study. `sweep` holds each penalty's models, from the strongest to the weakest."""
 
-    def __init__(self, task: Task, data: Dataset, settings: Settings, pool: ThreadPool) -> None:
+    def __init__(
+        self, task: Task, data: Dataset, settings: Settings, pool: Executor, stop: Event
+    ) -> None:
         self.task, self.data, self.settings = task, data, settings
         self.split: Split = split_rows(data, settings)
         self.models: dict[str, Model] = {}
@@ -59,7 +65,7 @@ class Study:
         lowest, _ = task.objective(*self.design(reference.scaled).train, reference.theta.to_numpy())
         minimum, epochs = lowest if reference.converged else None, settings.epochs
         pending = {
-            scaling: pool.apply_async(try_rates, (task, self.design(scale), epochs, minimum))
+            scaling: pool.submit(try_rates, task, self.design(scale), epochs, minimum, stop)
             for scale, scaling in SCALINGS.items()
         }
         self.sweep = self._sweep()
@@ -69,7 +75,7 @@ class Study:
             for penalty, best in self.winners.items()
             for model in (best, *self._fit(penalty, [best.strength], not best.scaled, best.degree))
         ]
-        self.trials: dict[str, Trial] = {scaling: job.get() for scaling, job in pending.items()}
+        self.trials: dict[str, Trial] = {scaling: job.result() for scaling, job in pending.items()}
         self.comparison = self._from_scratch(reference)
         self.models |= {_name(model): model for model in library}
         self.selected = min(self.winners.values(), key=_rank)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from .._checks import Array
@@ -39,7 +40,7 @@ class Task:
     # From scratch
     loss: str
     objective: Objective
-    trainer: Callable[[Array, Array, list[float], int], Iterable[tuple[Array, Array]]]  # by rate
+    trainer: Callable[[Array, Array, list[float], int, Event], Iterable[tuple[Array, Array]]]
     exact_fit: Callable[[Array, Array], Array] | None  # only a quadratic loss has one
     curvature: float  # the most that the loss curves, as a share of the squared error's
     rate_multiples: tuple[float, ...]  # of the largest safe rate

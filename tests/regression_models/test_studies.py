@@ -21,8 +21,13 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from coursework.regression_models import datasets, figures, report
-from coursework.regression_models.classification import calibrate, confusion, solution
+from coursework.regression_models import datasets, figures, logistic, report
+from coursework.regression_models.classification import (
+    CLASSIFICATION,
+    calibrate,
+    confusion,
+    solution,
+)
 from coursework.regression_models.datasets import Dataset, TableOptions
 from coursework.regression_models.pipelines import Design, Rows, build_pipeline
 from coursework.regression_models.regression import comment, residual_shape
@@ -246,24 +251,25 @@ def test_an_unpenalised_fit_to_separable_classes_is_marked_and_not_chosen():
     assert study.selected_name == "ridge_scaled"
 
 
-def test_an_interruption_does_not_wait_for_the_descents(monkeypatch):
-    begun, released, ended = (threading.Event() for _ in range(3))
+def test_an_interruption_ends_the_descents(monkeypatch):
+    finished = []
 
-    def long_trial(*_):
-        begun.set()
-        released.wait(60)
-        ended.set()
+    def trainer(*arguments):
+        thetas, losses = logistic.descend(*arguments)
+        finished.append(np.isfinite(losses).sum(axis=1).max())
+        return zip(thetas, losses)
 
     def interrupted(_):
-        begun.wait(60)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("coursework.regression_models.study.try_rates", long_trial)
-    monkeypatch.setattr("coursework.regression_models.study.Study._sweep", interrupted)
+    module = "coursework.regression_models.study"
+    monkeypatch.setattr(f"{module}.CLASSIFICATION", replace(CLASSIFICATION, trainer=trainer))
+    monkeypatch.setattr(f"{module}.Study._sweep", interrupted)
+    threads = threading.active_count()
     with pytest.raises(KeyboardInterrupt):
-        run_study(draw(), QUICK)
-    assert begun.is_set() and not ended.is_set()
-    released.set()
+        run_study(draw(classify=True), replace(QUICK, epochs=1_000_000))
+    assert 0 < max(finished) < 1_000_000
+    assert threading.active_count() <= threads
 
 
 def test_rates_straddle_the_limit(regression):
