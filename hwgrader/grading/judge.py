@@ -37,6 +37,7 @@ class Judge:
         self._standard, self._why = standard, why
         self._repairs: dict[Unit, Patch] = {}
         self._sound: dict[Unit, bool] = {}
+        self._marks: dict[Unit, FunctionMark] = {}
 
     def mark(self, unit: Unit) -> FunctionMark:
         file, model = self._program.file(unit.file), self._standard.models[unit]
@@ -49,7 +50,7 @@ class Judge:
             mark = self._tested(bench)
         if mark.faults[1:]:  # the edit does not mend it all
             self._repairs.pop(unit, None)
-        self._sound[unit] = not (file.fault or mark.faults)
+        self._sound[unit], self._marks[unit] = not (file.fault or mark.faults), mark
         return mark
 
     def _diagnose(self, bench: Bench, trials: Sequence[Trial]) -> Cause | None:
@@ -73,7 +74,7 @@ class Judge:
         # A test counts if it passes in any of these ways. The last is the code as it is,
         # in which two mistakes may cancel.
         lendable = self._lendable(unit)
-        setups = [self._stand_ins(unit, lendable), self._mended(lendable)]
+        lent, mended = setups = [self._stand_ins(unit, lendable), self._mended(lendable)]
         if all(other in self._repairs for other in lendable):  # mended code runs much sooner
             setups.reverse()
         setups = list(dict.fromkeys([*setups, AS_IT_IS]))
@@ -81,6 +82,8 @@ class Judge:
             runs[setup] = runs.get(setup) or bench.run_all(setup)
             if not any(trouble(runs[setup])) or setup in bench.over_limit:
                 break
+        if lent in runs and not any(trouble(runs[lent])) and any(trouble(runs.get(mended, []))):
+            self._withdraw_edits(lendable)
         helped = min((runs[s] for s in setups[:-1] or setups if s in runs), key=trouble)
         tried = zip(helped, *runs.values())
         trials = [next((t for t in ways if not t.fault), ways[0]) for ways in tried]
@@ -91,6 +94,14 @@ class Judge:
         elif not mark.credit and any(fault.kind == "wrong" for fault in mark.faults):
             mark.faults += self._entangled(unit)
         return mark
+
+    def _withdraw_edits(self, units: list[Unit]) -> None:
+        """Advise no edit that passes its own function's tests, only to fail a caller's."""
+        for mark in (self._marks[unit] for unit in units if unit in self._repairs):
+            mark.faults = [replace(fault, fix="") for fault in mark.faults]
+            mark.outcomes = [
+                replace(o, fault=o.fault and replace(o.fault, fix="")) for o in mark.outcomes
+            ]
 
     def _entangled(self, unit: Unit) -> list[Fault]:
         """Ask for a person if a method needs attributes of its own that a broken one should set."""

@@ -131,6 +131,22 @@ def test_a_try_cannot_spoil_a_global_for_the_next_function(marks):
     assert marks(solution, tests, answer)[0][0] == 1
 
 
+def test_an_edit_that_would_fail_a_callers_test_is_not_advised(assignment_of):
+    solution = "def f(x):\n    return x >= 0\ndef g(x):\n    return 5 + 2 * f(x)"
+    tests = """
+        @grades("f", 2)
+        def test_f(submitted): expect(submitted, -3.0); expect(submitted, 0.5)
+        @grades("g", 2)
+        def test_g(submitted): expect(submitted, -3.0); expect(submitted, AT)
+    """
+    answer = {"work.py": solution.replace("x >= 0", "x > 1").encode()}
+    for at, fix in (("4.0", "`x > 1` should be `x > 0`"), ("0.0", "")):
+        with Grader(assignment_of(solution, tests.replace("AT", at))) as grader:
+            result = grader.grade(answer)
+        assert [(fault.line, fault.fix) for fault in result["f"].faults] == [(2, fix)]
+        assert result["g"].score == 2
+
+
 def test_a_change_is_quoted_so_that_it_can_be_found(grade):
     twice = "y_N * np.log(p_N + eps) + (1 - y_N) * np.log(1 - (p_N + eps))"
     (fault,) = grade(edited((BCE, BCE_TERMS, twice)))[BCE].faults
