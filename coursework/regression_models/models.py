@@ -45,9 +45,10 @@ class Model:
 
     @classmethod
     def scored(cls, task: Task, design: Design, theta: Array, **facts: Any) -> Model:
+        if facts.get("strength") and not facts["converged"]:
+            theta = theta * np.nan
         z = {side: score(rows.X, theta) for side, rows in design.sides.items()}
-        if np.isnan(theta).any() or (facts.get("strength") and not facts["converged"]):
-            theta, z = theta * np.nan, {side: z[side] * np.nan for side in z}
+        if np.isnan(theta).any():
             blank = dict.fromkeys(task.scores(np.arange(2.0), np.zeros(2)), math.nan)
             scores = dict.fromkeys(z, blank)
         else:
@@ -60,8 +61,8 @@ class Model:
 
     @property
     def validation(self) -> float:
-        """The mean error over the folds. NaN too if a penalised fit failed in any of them."""
-        if self.theta.hasnans or (self.strength and not self.folds_converged):
+        """The mean error over the folds. NaN if there are none, or a penalised fit failed."""
+        if not self.folds or self.theta.hasnans or (self.strength and not self.folds_converged):
             return math.nan
         return float(np.mean([error for error, _ in self.folds]))
 

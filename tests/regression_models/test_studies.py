@@ -126,6 +126,10 @@ def test_an_l1_penalty_reaches_its_minimum_at_every_strength(penalty, l1_share):
         assert model.scores["test"]["log_loss"] == pytest.approx(0.463, abs=5e-4)
 
 
+def test_a_model_that_saw_no_folds_has_no_validation_error(regression):
+    assert np.isnan(regression.models["scratch_gd_scaled"].validation)  # and no warning
+
+
 def test_the_split_is_stratified_and_disjoint(classification):
     split, y = classification.split, classification.data.target
     assert abs(y[split.train].mean() - y[split.test].mean()) < 1 / len(split.test)
