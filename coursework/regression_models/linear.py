@@ -24,7 +24,7 @@ def least_squares(X: ArrayLike, y: ArrayLike) -> Array:
     sizes, origin = _units_and_origin(X)
     X = X - origin if origin.any() else X
     centre = np.median(X[:: len(X) // 1000 + 1] / sizes[1:], axis=0)
-    blocks, triangles = row_blocks(len(X), width, at_least=8 * width), []
+    blocks, triangles = row_blocks(X, at_least=8 * width), []
     for rows in blocks:
         block = np.empty((width + 1, rows.stop - rows.start))
         block[0], block[1:-1], block[-1] = 1, X[rows].T, y[rows]
@@ -131,14 +131,14 @@ def _descend_on_moments(
         theta -= steps.sum(axis=0)
         drops[start : start + _STRIDE] = np.einsum("ij,ij->i", steps, used + used @ change / 2)
 
-    residuals = (X[rows] @ theta[1:] + theta[0] - y[rows] for rows in row_blocks(len(X), width))
+    residuals = (X[rows] @ theta[1:] + theta[0] - y[rows] for rows in row_blocks(X))
     last = sum(residual @ residual for residual in residuals) / len(y)
     return theta, last + drops[::-1].cumsum()[::-1]
 
 
 def _moments(X: Array, y: Array) -> tuple[Array, Array]:
     """Return the loss's Hessian (2/n) * A.T @ A, and its gradient at zero, -(2/n) * A.T @ y."""
-    width, blocks = X.shape[1] + 1, row_blocks(len(X), X.shape[1] + 1, at_least=1024)
+    width, blocks = X.shape[1] + 1, row_blocks(X, at_least=1024)
     gram, cross, ones = np.zeros((width, width)), np.zeros(width), np.ones(blocks[0].stop)
     for rows in blocks:
         block = X[rows]

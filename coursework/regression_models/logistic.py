@@ -106,7 +106,7 @@ class _SignedRows:
 
     def __init__(self, X: Array, y: Array, rate: Array, batch: int) -> None:
         width, runs = X.shape[1] + 1, np.shape(rate)
-        slices = row_blocks(len(X), width, min(_BLOCK_CELLS, _BLOCK_ROWS * width // rate.size))
+        slices = row_blocks(X, min(_BLOCK_CELLS, _BLOCK_ROWS * width // rate.size))
         self.sum_a, self.sum_wa = np.zeros((2, width))
         self.d = _aligned(batch, *runs, len(y) + -len(y) % _GROUP)
         self.d[..., len(y) :] = 1  # the padding adds log(1) to a sum

@@ -59,9 +59,8 @@ def try_rates(task: Task, design: Design, epochs: int, minimum: float | None, st
     rates = [float(f"{multiple * limit:.2g}") for multiple in task.rate_multiples]
     # Past the limit a quadratic loss is sure to diverge, so stop well before it overflows.
     doomed = [rate for rate in rates if task.exact_fit and rate > limit]
-    runs = _runs(
-        task, design, [rate for rate in rates if rate not in doomed], epochs, minimum, stop
-    )
+    hopeful = [rate for rate in rates if rate not in doomed]
+    runs = _runs(task, design, hopeful, epochs, minimum, stop)
     if doomed:
         brief = _runs(task, design, doomed, min(epochs, 100), None, stop)
         runs += [replace(run, status="diverged") for run in brief]

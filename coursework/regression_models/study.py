@@ -133,8 +133,11 @@ class Study:
     def _sweep(self) -> dict[str, list[Model]]:
         """Fit each penalty at each strength, and validate it on folds with their own pipelines."""
         task, settings, y = self.task, self.settings, self.data.target.to_numpy()
-        grids: dict[str, Grid] = {x: task.grid for x in PENALTIES if x in settings.penalties}
-        grids |= {"none": [None]} if "none" in grids else {}
+        grids: dict[str, Grid] = {
+            penalty: [None] if penalty == "none" else task.grid
+            for penalty in PENALTIES
+            if penalty in settings.penalties
+        }
         sweep = {x: self._fit(x, grids[x], settings.scale, settings.degree) for x in grids}
         pipeline = self.design(settings.scale, settings.degree).pipeline
         for fold in self.split.folds:
