@@ -28,7 +28,6 @@ class Lender:
         self._solution, self._stand_ins = solution, [name for name, *_ in setup[0]]
         self.codec = wire.Codec(perform, self._travels)
         self.busy = False
-        self._ceiling = 0
 
     def _travels(self, value: Any) -> bool:
         """Whether the worker gets a copy. The assignment's own code must stay out of it."""
@@ -41,11 +40,9 @@ class Lender:
     def answer(self, kind: str, *details: Any) -> bytes:
         self.busy = True
         try:
-            with self._bounded_memory():
+            with _bounded_memory(), Steps(self._solution.assignment.files, MAX_STEPS):
                 work = self._stand_in if kind == "stand-in" else self._operate
-                with Steps(self._solution.assignment.files, MAX_STEPS):
-                    result = work(*details)
-                return self.codec.dumps(["ok", result])
+                return self.codec.dumps(["ok", work(*details)])
         except (Exception, TooManySteps) as error:
             plain = [k for k in type(error).__mro__ if k.__module__ == "builtins"]
             base = next((k for k in plain if k.__base__ in (Exception, LookupError)), ValueError)
@@ -65,19 +62,18 @@ class Lender:
             raise AttributeError(f"{args[1]} is not lent")
         return OPERATIONS[operation](*args, **kwargs)
 
-    @contextlib.contextmanager
-    def _bounded_memory(self) -> Iterator[None]:
-        """Allow MAX_BYTES beyond what the grader held at the first question."""
-        if sys.platform != "linux":
-            yield
-            return
-        import resource
 
-        soft, hard = resource.getrlimit(resource.RLIMIT_AS)
-        if soft == resource.RLIM_INFINITY:
-            self._ceiling = self._ceiling or address_space() + MAX_BYTES
-            resource.setrlimit(resource.RLIMIT_AS, (self._ceiling, hard))
-        try:
-            yield
-        finally:
-            resource.setrlimit(resource.RLIMIT_AS, (soft, hard))
+@contextlib.contextmanager
+def _bounded_memory() -> Iterator[None]:
+    if sys.platform != "linux":
+        yield
+        return
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+    if soft == resource.RLIM_INFINITY:
+        resource.setrlimit(resource.RLIMIT_AS, (address_space() + MAX_BYTES, hard))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, (soft, hard))
