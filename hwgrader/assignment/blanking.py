@@ -29,6 +29,13 @@ def _names(node: ast.AST) -> set[str]:
     return {child.id for child in ast.walk(node) if isinstance(child, ast.Name)}
 
 
+def _bound(node: ast.AST) -> set[str]:
+    """The names that a piece of code assigns, or takes as parameters."""
+    parts = list(ast.walk(node))
+    stored = {n.id for n in parts if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    return stored | {n.arg for n in parts if isinstance(n, ast.arg)}
+
+
 def _computes(node: ast.AST) -> bool:
     calls = [child.func for child in ast.walk(node) if isinstance(child, ast.Call)]
     converts = all(ast.unparse(call).rpartition(".")[2] in _CONVERSIONS for call in calls)
@@ -89,14 +96,8 @@ class _Blanker:
     def _show(self, *nodes: Any, local: Collection[str] = ()) -> None:
         """Note the names that the starter uses, and refuse any that it lacks."""
         for node in nodes:
-            bound = {
-                n.id
-                for n in ast.walk(node)
-                if isinstance(getattr(n, "ctx", 0), ast.Store) and isinstance(n, ast.Name)
-            }
-            bound |= {n.arg for n in ast.walk(node) if isinstance(n, ast.arg)}
             self.used |= _names(node)
-            for name in sorted(_names(node) & self.absent - bound - {*local}):
+            for name in sorted(_names(node) & self.absent - _bound(node) - {*local}):
                 advice = "put it between # BEGIN GIVEN and # END GIVEN"
                 raise ValueError(f"the starter would use {name}, which it lacks: {advice}")
 
@@ -148,11 +149,7 @@ class _Blanker:
                 )
                 kept |= dict.fromkeys(range(region.first + 1, region.last), "\0")
                 kept[region.first] = "\n".join(indent + line for line in [*todo, UNFINISHED])
-        local = {n.arg for n in ast.walk(node) if isinstance(n, ast.arg)}
-        local |= {
-            n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
-        }
-        for dropped in self._unmarked(node.body, local):
+        for dropped in self._unmarked(node.body, _bound(node)):
             kept |= dict.fromkeys(range(dropped.lineno, dropped.end_lineno + 1), "\0")
         text = "\n".join([*self._header(node), *(line for line in kept.values() if line != "\0")])
         return re.sub(r'("""|\'\'\')\n\n+(\s+# TODO)', r"\1\n\2", text)

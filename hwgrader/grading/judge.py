@@ -36,7 +36,6 @@ class Judge:
         self._suite, self._solution, self._program = suite, solution, program
         self._standard, self._why = standard, why
         self._repairs: dict[Unit, Patch] = {}
-        self._sound: dict[Unit, bool] = {}
         self._marks: dict[Unit, FunctionMark] = {}
 
     def mark(self, unit: Unit) -> FunctionMark:
@@ -50,8 +49,13 @@ class Judge:
             mark = self._tested(bench)
         if mark.faults[1:]:  # the edit does not mend it all
             self._repairs.pop(unit, None)
-        self._sound[unit], self._marks[unit] = not (file.fault or mark.faults), mark
+        self._marks[unit] = mark
         return mark
+
+    def _is_sound(self, unit: Unit) -> bool:
+        """Whether it has been marked, and nothing was found wrong with it or its file."""
+        mark = self._marks.get(unit)
+        return mark is not None and not (mark.faults or self._program.file(unit.file).fault)
 
     def _diagnose(self, bench: Bench, trials: Sequence[Trial]) -> Cause | None:
         cause = self._why(bench, trials)
@@ -66,7 +70,7 @@ class Judge:
 
         # Until something in sight fails, nobody needs a stand-in, or to know who calls whom.
         unit, files = bench.unit, self._program.visible(bench.unit.file)
-        all_well = all(sound for other, sound in self._sound.items() if other.file in files)
+        all_well = all(self._is_sound(other) for other in self._marks if other.file in files)
         runs = {AS_IT_IS: bench.run_all(AS_IT_IS)} if all_well else {}
         if runs and not any(trouble(runs[AS_IT_IS])):
             return weigh(bench, runs[AS_IT_IS], self._standard, self._diagnose)
@@ -147,7 +151,7 @@ class Judge:
                 return {*other.functions}.isdisjoint(unit.functions)  # `predict` needs `fit`
             return other.name in called and unit.name not in outline.reach(other.name)
 
-        suspects = [other for other in units if not self._sound.get(other) and is_needed(other)]
+        suspects = [other for other in units if not self._is_sound(other) and is_needed(other)]
         return [other for other in suspects if unit.name not in reference.reach(other.name)]
 
     def _stand_ins(self, unit: Unit, lendable: list[Unit]) -> Setup:
