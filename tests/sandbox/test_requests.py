@@ -62,6 +62,8 @@ def test_the_sandbox_outlives_the_loss_of_its_processes_and_its_folder(box):
         box.start({})
     folder = ast.literal_eval(box.run("import os; result = os.getcwd()"))
     box.stop()
+    if sys.platform == "win32":  # where the next worker, once it has started, holds the folder
+        box._launcher._next[0].end()
     shutil.rmtree(folder)
     box.start({"a.txt": b"A"})
     assert box.run("result = open('a.txt').read()") == "'A'"
