@@ -1,9 +1,5 @@
 """Argument checks. Each returns the value in its plain form, or raises ValueError naming it."""
 
-from __future__ import annotations
-
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -34,35 +30,40 @@ def samples(X: ArrayLike, y: ArrayLike, name: str = "X") -> tuple[Array, Array]:
     return X, y
 
 
-def unit_interval(values: Array, name: str) -> Array:
-    """Require labels or probabilities to lie in [0, 1]."""
-    if values.min() < 0 or values.max() > 1:
-        raise ValueError(f"{name} must lie in [0, 1], got {values.min()} to {values.max()}")
-    return values
+def labelled(X: ArrayLike, y: ArrayLike, name: str = "X") -> tuple[Array, Array]:
+    """Read samples whose labels lie in [0, 1]."""
+    X, y = samples(X, y, name)
+    if y.min() < 0 or y.max() > 1:
+        raise ValueError(f"y must lie in [0, 1], got {y.min()} to {y.max()}")
+    return X, y
 
 
-def non_negative(value: float, name: str) -> float:
-    """Require a finite number that is at least 0."""
+def points(X: ArrayLike, X_name: str, Z: ArrayLike, Z_name: str) -> tuple[Array, Array]:
+    """Read two matrices whose rows are points in the same space."""
+    X, Z = array(X, X_name, 2), array(Z, Z_name, 2)
+    if X.shape[1] != Z.shape[1]:
+        raise ValueError(f"{X_name} has {X.shape[1]} columns, but {Z_name} has {Z.shape[1]}")
+    return X, Z
+
+
+def weights(theta: ArrayLike, X: Array, name: str = "X") -> Array:
+    """Read a theta that fits the matrix X, which is called `name` in messages."""
+    theta = array(theta, "theta", 1)
+    if len(theta) != X.shape[1] + 1:
+        raise ValueError(
+            f"theta must have length {X.shape[1] + 1}, an intercept and a weight "
+            f"for each column of {name}, got {len(theta)}"
+        )
+    return theta
+
+
+def number(value: float, name: str, *, above: float = -np.inf, least: float = -np.inf) -> float:
+    """Require a finite number that is `above` a bound, or at `least` that bound."""
     unmasked(value, name)
-    if not 0 <= value < math.inf:
-        raise ValueError(f"{name} must be finite and at least 0, got {value}")
+    if not (above < value < np.inf and value >= least):
+        bound = f"above {above}" if above > least else f"at least {least}"
+        raise ValueError(f"{name} must be finite and {bound}, got {value}")
     return float(value)
-
-
-def positive(value: float, name: str) -> float:
-    """Require a finite number above 0."""
-    unmasked(value, name)
-    if not 0 < value < math.inf:
-        raise ValueError(f"{name} must be finite and above 0, got {value}")
-    return float(value)
-
-
-def count(value: int, name: str) -> int:
-    """Require a count of at least 1. A float such as 1e3 is cut to an integer."""
-    unmasked(value, name)
-    if not 1 <= value < math.inf:
-        raise ValueError(f"{name} must be at least 1 and finite, got {value}")
-    return int(value)
 
 
 def unmasked(values: ArrayLike, name: str) -> None:

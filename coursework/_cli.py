@@ -1,7 +1,5 @@
 """What the coursework commands share: install hint, error exits, progress and output folder."""
 
-from __future__ import annotations
-
 import importlib.util
 import sys
 import tempfile

@@ -11,15 +11,10 @@ import numpy as np
 from .. import _checks
 from .._checks import Array
 from .._cli import announce, clean_exit, output_folder, printable, progress, require_extra
-from . import (
-    bayes_scores,
-    fit_kernel_logistic,
-    fit_logistic,
-    kernel_matrix,
-    kernel_scores,
-    linear_scores,
-)
 from ._programs import SOLVERS
+from .bayes import bayes_scores
+from .kernel import fit_kernel_logistic, kernel_matrix
+from .linear import fit_logistic, linear_scores
 from .points import MAX_POINTS, read_classes, sample_classes, stack_classes
 
 POINT_LIMITS = {"newton": MAX_POINTS, "cvxpy": 1000}
@@ -30,15 +25,21 @@ def main(argv: Sequence[str] | None = None) -> None:
     args = _arguments(argv)
     with clean_exit(), progress():
         require_extra("matplotlib", "pandas", "clevercsv")
-        lam, h = _checks.positive(args.lam, "--lam"), _checks.positive(args.h, "--h")
-        X, y = _load(args.files, args.seed, args.solver)
+        lam, h = _checks.number(args.lam, "--lam", above=0), _checks.number(args.h, "--h", above=0)
+        _checks.number(args.seed, "--seed", least=0)
+        classes = read_classes(*args.files) if args.files else sample_classes(seed=args.seed)
+        X, y = stack_classes(*classes)
+        if len(X) > POINT_LIMITS[args.solver]:
+            raise ValueError(
+                f"the files hold {len(X):,} points; "
+                f"the limit is {POINT_LIMITS[args.solver]:,} with the {args.solver} solver"
+            )
         with output_folder(args.out) as folder:
             answers = _solve(X, y, lam, h, args.solver, folder)
             names = sorted(path.name for path in folder.iterdir())
 
-    source = " and ".join(map(str, args.files)) or f"seed {args.seed}"
-    print(f"{sum(y == 0)} points of class 0, then {sum(y == 1)} of class 1, from", end=" ")
-    print(printable(source))
+    source = printable(" and ".join(map(str, args.files))) or f"seed {args.seed}"
+    print(f"{sum(y == 0)} points of class 0, then {sum(y == 1)} of class 1, from {source}")
     print(f"lam = {lam:g}, h = {h:g}, solver = {args.solver}\n\n{answers}\n")
     print(f"Figures in {printable(str(args.out))}:", ", ".join(names))
 
@@ -50,38 +51,23 @@ def _arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         description=__doc__,
     )
     add = parser.add_argument
-    add(
-        "files",
-        nargs="*",
-        type=Path,
-        metavar="CLASS0 CLASS1",
-        help=f"text files with two numbers a line, {MAX_POINTS:,} points in all at most "
-        "(default: 100 seeded points)",
-    )
+    files = f"text files with two numbers a line, {MAX_POINTS:,} points in all at most"
+    add("files", nargs="*", type=Path, metavar="CLASS0 CLASS1", help=files)
     add("--out", type=Path, default="out/hw4", metavar="DIR", help="for figures (default: out/hw4)")
     add("--lam", type=float, default=1e-4, help="the penalty's strength (default: 0.0001)")
     add("--h", type=float, default=1.0, help="the kernel's width (default: 1)")
     add("--solver", choices=SOLVERS, default="newton", help="for both fits (default: newton)")
-    add("--seed", type=int, default=0, help="for the points, without files (default: 0)")
+    add("--seed", type=int, default=0, help="for 100 points, without files (default: 0)")
     args = parser.parse_intermixed_args(argv)
     if len(args.files) not in (0, 2):
         parser.error(f"give two files, CLASS0 and CLASS1, or none; got {len(args.files)}")
     return args
 
 
-def _load(files: list[Path], seed: int, solver: str) -> tuple[Array, Array]:
-    _checks.non_negative(seed, "--seed")
-    X, y = stack_classes(*(read_classes(*files) if files else sample_classes(seed=seed)))
-    if len(X) > POINT_LIMITS[solver]:
-        raise ValueError(
-            f"the files hold {len(X):,} points; "
-            f"the limit is {POINT_LIMITS[solver]:,} with the {solver} solver"
-        )
-    return X, y
-
-
 def _solve(X: Array, y: Array, lam: float, h: float, solver: str, folder: Path) -> str:
     """Fit the three classifiers, save the figures in folder, and return the answers as text."""
+    from .figures import save_figures  # this needs the coursework extra
+
     bayes = bayes_scores(X, X, y)  # first, since it may refuse the points
     announce("fitting the linear model")
     theta = fit_logistic(X, y, lam, solver)
@@ -89,7 +75,7 @@ def _solve(X: Array, y: Array, lam: float, h: float, solver: str, folder: Path) 
     K = kernel_matrix(X, X, h)
     alpha = fit_kernel_logistic(K, y, lam, solver)
     announce("drawing the figures")
-    _draw(X, y, theta, alpha, lam, h, folder)
+    save_figures(X, y, theta, alpha, lam, h, folder)
 
     stop = min(52, len(K))  # with fewer than 52 points, the last five stand in
     start = stop - 5
@@ -109,24 +95,6 @@ def _solve(X: Array, y: Array, lam: float, h: float, solver: str, folder: Path) 
 def _row(values: Array, scientific: bool = False) -> str:
     spec = ".8e" if scientific or abs(values).min() < 1e-3 else ".8f"
     return f"[{', '.join(format(value, spec) for value in values)}]"
-
-
-def _draw(
-    X: Array, y: Array, theta: Array, alpha: Array, lam: float, h: float, folder: Path
-) -> None:
-    from .figures import boundary_figure, grid_sites, separability_figure
-
-    sites = grid_sites(X)
-    linear = {"logistic boundary": linear_scores(sites, theta)}
-    bayes = {"Bayes boundary": bayes_scores(sites, X, y), **linear}
-    kernel = {"kernel boundary": kernel_scores(sites, X, alpha, h)}
-    for name, title, scores in [
-        ("logistic", rf"Logistic regression, $\lambda$ = {lam:g}", linear),
-        ("bayes", "The Bayes rule for two Gaussians", bayes),
-        ("kernel", rf"Kernel logistic regression, $\lambda$ = {lam:g}, $h$ = {h:g}", kernel),
-    ]:
-        boundary_figure(X, y, title, scores).savefig(folder / f"{name}.png")
-    separability_figure().savefig(folder / "separability.png")
 
 
 if __name__ == "__main__":

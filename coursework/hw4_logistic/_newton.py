@@ -11,8 +11,6 @@ The kernel's gradient and Hessian are those two entries multiplied by A. Leaving
 out keeps the Newton system regular where A is singular, and picks one x among the minimisers.
 """
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The assignment's two CVXPY programs. CVXPY is imported only when one is solved."""
 
-from __future__ import annotations
-
 import warnings
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Exercise 2(d): the Bayes rule for two Gaussian classes, each with its own covariance."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -14,10 +12,8 @@ def bayes_scores(X_new: ArrayLike, X: ArrayLike, y: ArrayLike) -> Array:
 
     A class's mean, unbiased covariance and prior come from its rows of X. Labels are 0 or 1.
     """
-    X_new = _checks.array(X_new, "X_new", 2)
+    X_new, X = _checks.points(X_new, "X_new", X, "X")
     X, y = _checks.samples(X, y)
-    if X_new.shape[1] != X.shape[1]:
-        raise ValueError(f"X_new has {X_new.shape[1]} columns, but X has {X.shape[1]}")
     if not np.isin(y, (0, 1)).all():
         raise ValueError("y must hold only the labels 0 and 1")
     joint0, joint1 = (_log_joint(X_new, X[y == label], label) for label in (0, 1))

@@ -1,16 +1,33 @@
-"""The assignment's figures. Each function returns a Matplotlib Figure and opens no window."""
+"""The assignment's figures. None of them opens a window."""
 
-from __future__ import annotations
+from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from .._checks import Array
-from .linear import fit_logistic
+from .bayes import bayes_scores
+from .kernel import kernel_scores
+from .linear import fit_logistic, linear_scores
 from .separability import descent_path, mirrored_classes
 
-COLOURS = ("tab:blue", "tab:orange")
 SIDE = 100  # testing sites along each axis
+
+
+def save_figures(
+    X: Array, y: Array, theta: Array, alpha: Array, lam: float, h: float, folder: Path
+) -> None:
+    sites = grid_sites(X)
+    linear = {"logistic boundary": linear_scores(sites, theta)}
+    bayes = {"Bayes boundary": bayes_scores(sites, X, y), **linear}
+    kernel = {"kernel boundary": kernel_scores(sites, X, alpha, h)}
+    for name, title, scores in [
+        ("logistic", rf"Logistic regression, $\lambda$ = {lam:g}", linear),
+        ("bayes", "The Bayes rule for two Gaussians", bayes),
+        ("kernel", rf"Kernel logistic regression, $\lambda$ = {lam:g}, $h$ = {h:g}", kernel),
+    ]:
+        boundary_figure(X, y, title, scores).savefig(folder / f"{name}.png")
+    separability_figure().savefig(folder / "separability.png")
 
 
 def grid_sites(X: Array) -> Array:
@@ -34,13 +51,11 @@ def boundary_figure(X: Array, y: Array, title: str, scores: dict[str, Array]) ->
     grids = {name: values.reshape(SIDE, SIDE) for name, values in scores.items()}
 
     shaded, tiny = next(iter(grids.values())), np.finfo(float).tiny
-    for label, (sign, marker) in enumerate([(-1, "o"), (1, "^")]):
-        colour = COLOURS[label]
+    size = 24 if len(X) <= 500 else 5
+    for label, sign, colour, marker in [(0, -1, "tab:blue", "o"), (1, 1, "tab:orange", "^")]:
         axes.contourf(x1, x2, sign * shaded, [tiny, np.inf], colors=colour, alpha=0.12)
-        size = 24 if len(X) <= 500 else 5
-        axes.scatter(
-            X[y == label, 0], X[y == label, 1], size, colour, marker=marker, label=f"class {label}"
-        )
+        dots = X[y == label]
+        axes.scatter(dots[:, 0], dots[:, 1], size, colour, marker=marker, label=f"class {label}")
     for (name, grid), style in zip(grids.items(), ("solid", "dashed")):
         if grid.min() < 0 < grid.max():
             axes.contour(x1, x2, grid, [0], colors="black", linestyles=style)

@@ -5,8 +5,6 @@ z         K @ alpha
 J         mean(log(1 + exp(z)) - y*z) + lam * alpha @ K @ alpha
 """
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -20,8 +18,8 @@ BLOCK = 2**16  # how many differences to hold at once, so that they stay in the 
 
 def kernel_matrix(X: ArrayLike, Z: ArrayLike, h: float = 1.0) -> Array:
     """Return the matrix of exp(-|x - z|**2 / h): a row for each x in X, a column for each z."""
-    X, Z = _points(X, "X", Z, "Z")
-    h, K, Z_columns = _checks.positive(h, "h"), np.empty((len(X), len(Z))), Z.T.copy()
+    X, Z = _checks.points(X, "X", Z, "Z")
+    h, K, Z_columns = _checks.number(h, "h", above=0), np.empty((len(X), len(Z))), Z.T.copy()
     with np.errstate(over="ignore", under="ignore"):  # either way, the entry is 0
         for rows in _row_blocks(len(X), BLOCK // Z.size):
             # Subtract first: |x|**2 - 2*x@z + |z|**2 cancels for points far from the origin.
@@ -38,9 +36,8 @@ def fit_kernel_logistic(K: ArrayLike, y: ArrayLike, lam: float, solver: str = "n
     Where K is singular, many alphas give the same z. This one is (y - sigmoid(z)) / (2*lam*n).
     The solver is "newton" or "cvxpy". Raises ConvergenceError where it cannot reach the minimum.
     """
-    K, y = _checks.samples(K, y, "K")
-    _checks.unit_interval(y, "y")
-    lam = _checks.positive(lam, "lam")
+    K, y = _checks.labelled(K, y, "K")
+    lam = _checks.number(lam, "lam", above=0)
     _programs.check_solver(solver)
     _check_kernel(K)
 
@@ -58,7 +55,7 @@ def fit_kernel_logistic(K: ArrayLike, y: ArrayLike, lam: float, solver: str = "n
 
 def kernel_scores(X_new: ArrayLike, X: ArrayLike, alpha: ArrayLike, h: float = 1.0) -> Array:
     """Return the log-odds of class 1 for each row of X_new, given the X and h of the fit."""
-    X_new, X = _points(X_new, "X_new", X, "X")
+    X_new, X = _checks.points(X_new, "X_new", X, "X")
     alpha = _checks.array(alpha, "alpha", 1)
     if len(alpha) != len(X):
         raise ValueError(f"X has {len(X)} rows, but alpha has {len(alpha)} values")
@@ -73,13 +70,6 @@ def predict_kernel_proba(X_new: ArrayLike, X: ArrayLike, alpha: ArrayLike, h: fl
 
 def _row_blocks(rows: int, height: int) -> list[slice]:
     return [slice(top, top + max(1, height)) for top in range(0, rows, max(1, height))]
-
-
-def _points(X: ArrayLike, X_name: str, Z: ArrayLike, Z_name: str) -> tuple[Array, Array]:
-    X, Z = _checks.array(X, X_name, 2), _checks.array(Z, Z_name, 2)
-    if X.shape[1] != Z.shape[1]:
-        raise ValueError(f"{X_name} has {X.shape[1]} columns, but {Z_name} has {Z.shape[1]}")
-    return X, Z
 
 
 def _check_kernel(K: Array) -> None:

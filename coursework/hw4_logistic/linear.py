@@ -5,8 +5,6 @@ z       X @ theta[:-1] + theta[-1]
 J       mean(log(1 + exp(z)) - y*z) + lam * theta @ theta
 """
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 import numpy as np
@@ -24,9 +22,8 @@ def fit_logistic(X: ArrayLike, y: ArrayLike, lam: float, solver: str = "newton")
     The solver is "newton" or "cvxpy". Raises ConvergenceError where it cannot reach the
     minimum, and where lam = 0 leaves no single one.
     """
-    X, y = _checks.samples(X, y)
-    _checks.unit_interval(y, "y")
-    lam = _checks.non_negative(lam, "lam")
+    X, y = _checks.labelled(X, y)
+    lam = _checks.number(lam, "lam", least=0)
     _programs.check_solver(solver)
     if abs(X).max() > 1e150:
         raise ValueError("X holds values whose squares would overflow: rescale the data")
@@ -41,12 +38,8 @@ def fit_logistic(X: ArrayLike, y: ArrayLike, lam: float, solver: str = "newton")
 
 def linear_scores(X_new: ArrayLike, theta: ArrayLike) -> Array:
     """Return z, the log-odds of class 1, for each row of X_new."""
-    X_new, theta = _checks.array(X_new, "X_new", 2), _checks.array(theta, "theta", 1)
-    if len(theta) != X_new.shape[1] + 1:
-        raise ValueError(
-            f"theta must hold a weight for each of the {X_new.shape[1]} columns of X_new "
-            f"and an intercept, got {len(theta)} values"
-        )
+    X_new = _checks.array(X_new, "X_new", 2)
+    theta = _checks.weights(theta, X_new, "X_new")
     return X_new @ theta[:-1] + theta[-1]
 
 

@@ -1,7 +1,5 @@
 """The two classes of points in the plane: read from text files, or drawn from a seed."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Exercise 1: gradient descent on separable classes, where the loss has no minimum."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

@@ -1,11 +1,11 @@
 """Gradient descent as the handout writes it, and what its two faster forms share."""
 
-from __future__ import annotations
-
 import warnings
+from collections.abc import Callable
 
 import numpy as np
 
+from .. import _checks
 from .._checks import Array
 from .objectives import Objective
 
@@ -31,11 +31,16 @@ def row_blocks(X: Array, cells: int = 90_000, at_least: int = 64) -> list[slice]
     return [slice(start, min(start + size, len(X))) for start in range(0, len(X), size)]
 
 
-def check_descent(theta: Array, losses: Array, lr: float) -> None:
-    """Refuse a fit that overflowed, and warn of one whose loss rose by more than rounding."""
+def checked_descent(
+    descend: Callable[..., tuple[Array, Array]], X: Array, y: Array, lr: float, num_epochs: int
+) -> tuple[Array, Array]:
+    """Refuse a fit that overflows, and warn of one whose loss rises by more than rounding."""
+    lr = _checks.number(lr, "lr", least=0)
+    theta, losses = descend(X, y, lr, int(_checks.number(num_epochs, "num_epochs", least=1)))
     advice = f"with lr={lr}: lower lr or rescale the data"
     if not (np.isfinite(losses).all() and np.isfinite(theta).all()):
         raise ValueError(f"gradient descent overflowed {advice}")
     if losses[-1] > losses[0] * (1 + 1e-10):
         message = f"the loss rose from {losses[0]:.3g} to {losses[-1]:.3g} {advice}"
         warnings.warn(message, RuntimeWarning, stacklevel=3)
+    return theta, losses

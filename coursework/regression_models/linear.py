@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._checks import Array
-from .descent import check_descent, gradient_descent, row_blocks
+from .descent import checked_descent, gradient_descent, row_blocks
 from .objectives import column_sizes, linear_objective
 
 _STRIDE = 256  # epochs whose gradients are held at once
@@ -65,11 +65,7 @@ def linear_gd(
     the loss as it stood before each step. If the loss ends above where it began there
     is a RuntimeWarning; overflow raises ValueError.
     """
-    X, y = _checks.samples(X, y)
-    lr, num_epochs = _checks.non_negative(lr, "lr"), _checks.count(num_epochs, "num_epochs")
-    theta, losses = descend(X, y, lr, num_epochs)
-    check_descent(theta, losses, lr)
-    return theta, losses
+    return checked_descent(descend, *_checks.samples(X, y), lr, num_epochs)
 
 
 def descend(X: Array, y: Array, lr: float, num_epochs: int) -> tuple[Array, Array]:

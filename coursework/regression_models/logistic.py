@@ -23,7 +23,7 @@ from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._checks import Array
-from .descent import check_descent, row_blocks
+from .descent import checked_descent, row_blocks
 from .objectives import softplus
 
 _BLOCK_CELLS = 400_000  # just too few for OpenBLAS to start threads of its own
@@ -43,12 +43,7 @@ def logistic_gd(
     intercept first, and the loss as it stood before each step. If the loss ends above
     where it began there is a RuntimeWarning; overflow raises ValueError.
     """
-    X, y = _checks.samples(X, y)
-    _checks.unit_interval(y, "y")
-    lr, num_epochs = _checks.non_negative(lr, "lr"), _checks.count(num_epochs, "num_epochs")
-    theta, losses = descend(X, y, lr, num_epochs)
-    check_descent(theta, losses, lr)
-    return theta, losses
+    return checked_descent(descend, *_checks.labelled(X, y), lr, num_epochs)
 
 
 def descend(

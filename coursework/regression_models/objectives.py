@@ -5,8 +5,6 @@ linear    prediction z,            loss mean((z - y)**2)
 logistic  prediction p = sigmoid(z),  loss -mean(y*log(p) + (1 - y)*log(1 - p))
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np
@@ -21,7 +19,7 @@ Objective = Callable[[Array, Array, Array], tuple[float, Array]]
 def predict(X: ArrayLike, theta: ArrayLike) -> Array:
     """Return the score of each row of X, which is the linear model's prediction."""
     X = _checks.array(X, "X", 2)
-    return score(X, _weights(theta, X))
+    return score(X, _checks.weights(theta, X))
 
 
 def predict_proba(X: ArrayLike, theta: ArrayLike) -> Array:
@@ -32,13 +30,13 @@ def predict_proba(X: ArrayLike, theta: ArrayLike) -> Array:
 def mean_squared_error(X: ArrayLike, y: ArrayLike, theta: ArrayLike) -> tuple[float, Array]:
     """Return the linear model's (loss, gradient) at theta."""
     X, y = _checks.samples(X, y)
-    return linear_objective(X, y, _weights(theta, X))
+    return linear_objective(X, y, _checks.weights(theta, X))
 
 
 def cross_entropy(X: ArrayLike, y: ArrayLike, theta: ArrayLike) -> tuple[float, Array]:
     """Return the logistic model's (loss, gradient) at theta. Labels lie in [0, 1]."""
-    X, y = _checks.samples(X, y)
-    return logistic_objective(X, _checks.unit_interval(y, "y"), _weights(theta, X))
+    X, y = _checks.labelled(X, y)
+    return logistic_objective(X, y, _checks.weights(theta, X))
 
 
 def check_gradient(objective: Objective, X: ArrayLike, y: ArrayLike, theta: ArrayLike) -> float:
@@ -114,13 +112,3 @@ def column_sizes(X: Array) -> Array:
     """Return a power of two near the peak of each column of [1 X]. Dividing by it is exact."""
     peaks = np.append(1.0, np.maximum(X.max(axis=0), -X.min(axis=0)))
     return np.ldexp(0.5, np.frexp(peaks)[1])
-
-
-def _weights(theta: ArrayLike, X: Array) -> Array:
-    theta = _checks.array(theta, "theta", 1)
-    if len(theta) != X.shape[1] + 1:
-        raise ValueError(
-            f"theta must have length {X.shape[1] + 1}, the intercept and a weight "
-            f"for each column of X, got {len(theta)}"
-        )
-    return theta
