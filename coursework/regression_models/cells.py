@@ -1,7 +1,5 @@
 """What a column of text holds: numbers or categories, and where a value is missing."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Collection, Sequence

@@ -1,9 +1,7 @@
 """The classification study: its models, scores, commentary and figures."""
 
-from __future__ import annotations
-
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,16 +14,13 @@ from sklearn.metrics import ConfusionMatrixDisplay, RocCurveDisplay, roc_auc_sco
 from .._checks import Array
 from .._cli import announce
 from .figures import BLUE, GREY, RED, SIDES, legend_below, picture, short, thin
+from .fitting import Study
 from .logistic import descend
-from .models import quiet
 from .objectives import log_loss, logistic_objective, rmse, score, sigmoid
 from .page import Part, table
-from .pipelines import Rows, build_pipeline
+from .pipelines import Rows, build_pipeline, quiet
 from .settings import L1_SHARE, Settings
 from .task import Grid, Solution, Task
-
-if TYPE_CHECKING:
-    from .study import Study
 
 
 def logistic_model(
@@ -120,18 +115,18 @@ def calibrate(y: Array, z: Array) -> dict[str, Any]:
 
 def findings(study: Study) -> dict[str, Any]:
     """Judge the test predictions, and stop LogisticRegression's default solver early."""
-    test, stops = study.outcome("test"), []
+    test, stops = study.selected.outcome("test"), []
     for scaled, limit in product((False, True), (1, 3, 10, 30, 100)):
         announce(f"lbfgs for {limit} iterations")
-        sides, model = study.design(scaled).sides, LogisticRegression(max_iter=limit)
-        theta, converged = solution(model.fit(*sides["train"]), sides["train"])
-        errors = {side: log_loss(y, score(X, theta)) for side, (X, y) in sides.items()}
+        design, model = study.design(scaled), LogisticRegression(max_iter=limit)
+        theta, converged = solution(model.fit(*design.train), design.train)
+        errors = design.errors(log_loss, theta)
         stops.append({"scaled": scaled, "max_iter": limit, "converged": converged, **errors})
     return {"confusion": confusion(*test), "calibration": calibrate(*test), "lbfgs": stops}
 
 
 def answer(study: Study) -> str:
-    (y, z), scores = study.outcome("test"), study.selected.scores["test"]
+    (y, z), scores = study.selected.outcome("test"), study.selected.scores["test"]
     (tn, fp), (fn, tp) = confusion(y, z)
     return (
         f"gets {study.data.target.name!r} right {scores['accuracy']:.1%} of the time, where always "
@@ -160,10 +155,11 @@ def confusion_matrix(study: Study, figure: Figure) -> None:
 @picture(4.8, 4.4)
 def roc_curves(study: Study, figure: Figure) -> None:
     """ROC curves of the selected model and of the from-scratch ones."""
-    ax, curves = figure.subplots(), {f"best model, {x}": study.outcome(x) for x in SIDES}
-    for scaling in study.trials:
-        curves[f"our descent, {scaling}, test"] = study.outcome("test", f"scratch_gd_{scaling}")
-    for (name, (y, z)), line in zip(curves.items(), ("--", "-", ":", "-.")):
+    ax, lines = figure.subplots(), ("--", "-", ":", "-.")
+    curves = {f"best model, {side}": study.selected.outcome(side) for side in SIDES}
+    for x in study.trials:
+        curves[f"our descent, {x}, test"] = study.models[f"scratch_gd_{x}"].outcome("test")
+    for (name, (y, z)), line in zip(curves.items(), lines):
         curve = RocCurveDisplay.from_predictions(y, z, ax=ax, curve_kwargs={"ls": line})
         curve.line_.set_label(f"{name}: AUC {curve.roc_auc:.3f}")
     ax.set(title="ROC", xlabel="false positive rate", ylabel="true positive rate")
@@ -238,6 +234,8 @@ CLASSIFICATION = Task(
     outputs=sigmoid,
     link=logit,
     scores=scores,
+    labels={x: x for x in ("accuracy", "precision", "recall")}
+    | {"f1": "F1", "roc_auc": "ROC AUC", "rmse": "RMSE", "log_loss": "log loss"},
     criterion="log_loss",
     error=log_loss,
     quality="accuracy",

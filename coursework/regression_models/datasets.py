@@ -1,7 +1,5 @@
 """The data that a study runs on: the two built-in sets, or the user's own table."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass

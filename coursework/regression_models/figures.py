@@ -1,11 +1,11 @@
 """The figures that both studies have, and the style and helpers of all their figures."""
 
-from __future__ import annotations
-
 import io
 import warnings
+from base64 import b64encode
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from html import escape
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -15,15 +15,11 @@ from matplotlib.ticker import AutoLocator, LogLocator, NullLocator
 
 from .._checks import Array
 from .._cli import announce, printable
+from .fitting import Study
 from .models import METHODS, SCALINGS
-from .page import Picture, image
-from .task import LABELS
+from .page import Part
 
-if TYPE_CHECKING:
-    from .study import Study
-
-    Draw = Callable[[Study, Figure], None]
-
+Draw = Callable[[Study, Figure], None]
 MAX_POINTS = 3000  # more only hide each other
 BLUE, ORANGE, GREEN, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#c9301c", "#666666"
 PENALTY_COLOURS = {"none": GREY, "ridge": BLUE, "lasso": ORANGE, "both": GREEN}
@@ -41,11 +37,11 @@ _STYLE: Any = {
 }
 
 
-def picture(width: float, height: float) -> Callable[[Draw], Callable[[Study], Picture]]:
-    """Turn a function that draws on a figure into one that returns the finished Picture."""
+def picture(width: float, height: float) -> Callable[[Draw], Callable[[Study], Part]]:
+    """Turn a function that draws on a figure into one that returns the finished Part."""
 
-    def decorate(draw: Draw) -> Callable[[Study], Picture]:
-        def finish(study: Study) -> Picture:
+    def decorate(draw: Draw) -> Callable[[Study], Part]:
+        def finish(study: Study) -> Part:
             announce(f"drawing {draw.__name__}")
             with mpl.rc_context(_STYLE), warnings.catch_warnings():
                 # Such a letter is drawn as a box; the report's tables spell the name out.
@@ -55,7 +51,9 @@ def picture(width: float, height: float) -> Callable[[Draw], Callable[[Study], P
                 figure, png = Figure((width, height), layout="constrained"), io.BytesIO()
                 draw(study, figure)
                 figure.savefig(png, format="png", dpi=100)
-            return image(draw.__name__, draw.__doc__ or "", png.getvalue())
+            text, source = draw.__doc__ or "", b64encode(png.getvalue()).decode()
+            html = f'<img alt="{escape(text)}" src="data:image/png;base64,{source}">'
+            return Part(text, html, draw.__name__, png.getvalue())
 
         return finish
 
@@ -78,9 +76,8 @@ def loss_curves(study: Study, figure: Figure) -> None:
             label += "" if run.converged_at is None else f" at epoch {run.converged_at}"
             label += " (best)" if run is best else ""
             losses = np.clip(run.losses, bottom / 10, top * 10)
-            steady = run.status in ("converged", "still falling")
             style: dict[str, Any] = {"lw": 2.6 if run is best else 1.3}
-            if not steady:
+            if not run.steady:
                 style = {"lw": 0.8, "alpha": 0.7, "zorder": 1}
             if run.status == "diverged":  # a cross where it first leaves the plot, or at its end
                 end = min([*np.flatnonzero(losses > top)[:1], len(losses) - 1])
@@ -103,16 +100,13 @@ def rates(study: Study, figure: Figure) -> None:
     """Train and test error against the learning rate, under each limit on epochs."""
     panels = figure.subplots(1, 2, sharey=True)
     for ax, (scaling, trial) in zip(panels, study.trials.items()):
-        runs = [run for run in trial.runs if run.status != "diverged"]
-        limits = zip(*(run.checkpoints for run in runs))
-        for points, colour in zip(limits, (*_RATE_COLOURS[1:], "black")):
-            epochs, train, test = zip(*points)
-            train_and_test(
-                ax, [run.rate for run in runs], train, test, colour, f"{epochs[0]} epochs"
-            )
+        shown = [run.rate for run in trial.runs if run.status != "diverged"]
+        for epochs, colour in zip(trial.errors[shown[0]], (*_RATE_COLOURS[1:], "black")):
+            errors = pd.DataFrame([trial.errors[rate][epochs] for rate in shown], shown)
+            train_and_test(ax, errors, colour, f"{epochs} epochs")
         ax.set(title=f"{scaling.capitalize()} features, without diverged runs", xlabel="rate")
         log_axis(ax, "x")
-    panels[0].set_ylabel(LABELS[study.task.criterion])
+    panels[0].set_ylabel(study.task.labels[study.task.criterion])
     log_axis(panels[0], "y")  # a large rate can multiply the error by a hundred
     legend_below(figure, "solid: test, dashed: train")
 
@@ -120,17 +114,17 @@ def rates(study: Study, figure: Figure) -> None:
 @picture(10, 5)
 def sweep(study: Study, figure: Figure) -> None:
     """Train, test and validation scores against the strength of each penalty."""
-    task, keys = study.task, list(study.selected.scores["test"])[:5]
+    task, keys = study.task, list(study.task.labels)[:5]
     *panels, last = figure.subplots(len(keys) // 3 + 1, 3, sharex=True).ravel()
     for penalty, path in study.sweep.items():
         path = path if penalty != "none" else path * len(task.grid)  # a level line
         style = {"color": PENALTY_COLOURS[penalty], "label": METHODS[penalty]}
         for ax, key in zip(panels, keys):
-            train, test = ([model.scores[side][key] for model in path] for side in SIDES)
-            train_and_test(ax, task.grid, train, test, **style)
-            ax.set_title(LABELS[key])
+            scores = {side: [model.scores[side][key] for model in path] for side in SIDES}
+            train_and_test(ax, pd.DataFrame(scores, task.grid), **style)
+            ax.set_title(task.labels[key])
         last.plot(task.grid, [model.validation for model in path], "s-", ms=3.5, **style)
-    last.set_title(f"validation {LABELS[task.criterion]}, which chooses")
+    last.set_title(f"validation {task.labels[task.criterion]}, which chooses")
     last.set_xlim(min(task.grid) / 2, max(task.grid) * 2)
     log_axis(last, "x")
     panels[-1].set_xlabel(f"{task.knob} (the strongest penalty is {task.grid[0]:g})")
@@ -155,9 +149,9 @@ def coefficients(study: Study, figure: Figure) -> None:
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 
 
-def train_and_test(ax: Any, x: Any, train: Any, test: Any, color: str, label: str) -> None:
-    ax.plot(x, test, "o-", ms=3.5, color=color, label=label)
-    ax.plot(x, train, "--", lw=1, color=color)
+def train_and_test(ax: Any, scores: pd.DataFrame, color: str, label: str) -> None:
+    ax.plot(scores["test"], "o-", ms=3.5, color=color, label=label)
+    ax.plot(scores["train"], "--", lw=1, color=color)
 
 
 def legend_below(figure: Figure, title: str | None = None) -> None:

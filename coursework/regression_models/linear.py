@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from threading import Event
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -68,11 +70,17 @@ def linear_gd(
     return checked_descent(descend, *_checks.samples(X, y), lr, num_epochs)
 
 
-def descend(X: Array, y: Array, lr: float, num_epochs: int) -> tuple[Array, Array]:
-    """linear_gd without its checks and warnings."""
+def descend(
+    X: Array, y: Array, lr: float, num_epochs: int, stop: Event | None = None
+) -> tuple[Array, Array]:
+    """linear_gd without its checks and warnings. Another thread can end it early, by `stop`."""
+
+    def objective(X: Array, y: Array, theta: Array) -> tuple[float, Array]:
+        return (np.inf, theta) if stop and stop.is_set() else linear_objective(X, y, theta)
+
     with np.errstate(all="ignore"):
         fit = _descend_on_moments(X, y, lr, num_epochs)
-        return fit or gradient_descent(linear_objective, X, y, lr, num_epochs)
+        return fit or gradient_descent(objective, X, y, lr, num_epochs)
 
 
 def rate_limit(X: Array) -> float:

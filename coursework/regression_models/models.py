@@ -1,29 +1,21 @@
 """A fitted model and its scores."""
 
-from __future__ import annotations
-
 import math
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import LinAlgWarning
-from sklearn.exceptions import ConvergenceWarning
 
 from .._checks import Array
 from .objectives import score
 from .pipelines import Design
-from .task import Task
+from .task import Solution, Task
 
 SCALINGS = {False: "unscaled", True: "scaled"}
 METHODS = {"none": "no penalty", "ridge": "ridge", "lasso": "lasso", "both": "elastic net"}
 
 
-@dataclass
+@dataclass(eq=False)
 class Model:
     """`z` and `scores` have an entry for "train" and one for "test".
 
@@ -31,63 +23,45 @@ class Model:
     where a solver stopped, and not the penalty.
     """
 
-    theta: pd.Series  # by term, the intercept first
-    z: dict[str, Array]
-    scores: dict[str, dict[str, float]]
+    task: Task
+    design: Design
+    solution: Solution
     method: str  # in plain words
-    scaled: bool
-    converged: bool
-    rate: float | None = None  # of gradient descent
-    penalty: str | None = None  # this and the rest are for the library's models
+    penalty: str | None = None  # of a library's model
     strength: float | None = None
-    degree: int = 1
-    folds: list[tuple[float, bool]] = field(default_factory=list)  # the error, and if it converged
+    rate: float | None = None  # of gradient descent
 
-    @classmethod
-    def scored(cls, task: Task, design: Design, theta: Array, **facts: Any) -> Model:
-        if facts.get("strength") and not facts["converged"]:
+    def __post_init__(self) -> None:
+        (theta, self.converged), sides = self.solution, self.design.sides
+        self.scaled, self.degree = self.design.settings.scale, self.design.settings.degree
+        if blank := np.isnan(theta).any() or (self.strength and not self.converged):
             theta = theta * np.nan
-        z = {side: score(rows.X, theta) for side, rows in design.sides.items()}
-        if np.isnan(theta).any():
-            blank = dict.fromkeys(task.scores(np.arange(2.0), np.zeros(2)), math.nan)
-            scores = dict.fromkeys(z, blank)
-        else:
-            scores = {side: task.scores(rows.y, z[side]) for side, rows in design.sides.items()}
-        return cls(pd.Series(theta, ["(intercept)", *design.terms]), z, scores, **facts)
-
-    @property
-    def folds_converged(self) -> bool:
-        return all(converged for _, converged in self.folds)
+        self.label = f"{self.method}, {SCALINGS[self.scaled]}"
+        self.theta = pd.Series(theta, ["(intercept)", *self.design.terms])
+        self.weights = self.theta.iloc[1:]
+        self.nonzero = None if blank else int(np.count_nonzero(self.weights))
+        self.norm = float(np.linalg.norm(self.weights))
+        self.z = {side: score(rows.X, theta) for side, rows in sides.items()}
+        nothing = dict.fromkeys(self.task.labels, math.nan)
+        self.scores = {x: nothing if blank else self.task.scores(*self.outcome(x)) for x in sides}
+        self.fold_errors: list[float] = []
+        self.folds_converged = True
 
     @property
     def validation(self) -> float:
         """The mean error over the folds. NaN if there are none, or a penalised fit failed."""
-        if not self.folds or self.theta.hasnans or (self.strength and not self.folds_converged):
-            return math.nan
-        return float(np.mean([error for error, _ in self.folds]))
+        failed = self.theta.hasnans or (self.strength and not self.folds_converged)
+        return float(np.mean(self.fold_errors)) if self.fold_errors and not failed else math.nan
 
-    @property
-    def label(self) -> str:
-        return f"{self.method}, {SCALINGS[self.scaled]}"
+    def outcome(self, side: str) -> tuple[Array, Array]:
+        """Return y and z on the "train" or the "test" rows."""
+        return self.design.sides[side].y, self.z[side]
 
-    @property
-    def weights(self) -> pd.Series:
-        return self.theta.iloc[1:]
+    def errors(self) -> dict[str, float]:
+        """Return the score that cross-validation minimises, on each side."""
+        return {side: scores[self.task.criterion] for side, scores in self.scores.items()}
 
-    @property
-    def nonzero(self) -> int | None:
-        return None if self.theta.hasnans else int(np.count_nonzero(self.weights))
-
-    @property
-    def norm(self) -> float:
-        return float(np.linalg.norm(self.weights))
-
-
-@contextmanager
-def quiet() -> Iterator[None]:
-    """Silence the warnings about what a study records for itself."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        warnings.simplefilter("ignore", LinAlgWarning)
-        warnings.filterwarnings("ignore", "Found unknown categories")
-        yield
+    def effects(self) -> pd.Series:
+        """Return how far one standard deviation of each term moves z, the largest first."""
+        spreads = self.design.train.X.std(axis=0)
+        return (self.weights * spreads).sort_values(key=abs, ascending=False, kind="stable")

@@ -1,20 +1,23 @@
 """The scikit-learn pipeline, and the columns that it hands to a model."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import pandas as pd
-from sklearn.base import clone
+from scipy.linalg import LinAlgWarning
 from sklearn.compose import ColumnTransformer
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
 
 from .._checks import Array
+from .objectives import score
 from .settings import Settings
-from .splitting import Places
+from .splitting import Fold, Split
 
 
 def build_pipeline(features: pd.DataFrame, settings: Settings, model: Any = None) -> Pipeline:
@@ -49,39 +52,33 @@ class Rows(NamedTuple):
     y: Array
 
 
-@dataclass(frozen=True)
 class Design:
-    """What a pipeline makes of the rows that it was fitted on, and of rows held out from it."""
+    """What a pipeline makes of the training and the test rows, or of a fold's two parts."""
 
-    pipeline: Pipeline
-    train: Rows
-    test: Rows
+    def __init__(self, split: Split, settings: Settings, fold: Fold | None = None) -> None:
+        (train, test), features, y = fold or (split.train, split.test), split.features, split.y
+        self.settings, pipeline = settings, build_pipeline(features.iloc[split.train], settings)
+        self.train = Rows(pipeline.fit_transform(features.iloc[train]), y[train])
+        self.test = Rows(pipeline.transform(features.iloc[test]), y[test])
+        self.sides = {"train": self.train, "test": self.test}
+        names = pipeline["encode"].get_feature_names_out()
+        names = [re.sub("^missingindicator_(.*)", r"\1 is missing", name) for name in names]
+        if settings.degree > 1:
+            names = [
+                " * ".join(name if n == 1 else f"{name}^{n}" for name, n in zip(names, powers) if n)
+                for powers in pipeline["polynomial"].powers_
+            ]
+        self.terms: list[str] = names  # one for each column of X
 
-    @classmethod
-    def of(
-        cls, pipeline: Pipeline, features: pd.DataFrame, y: Array, train: Places, test: Places
-    ) -> Design:
-        pipeline = clone(pipeline)
-        seen = pipeline.fit_transform(features.iloc[train])
-        unseen = pipeline.transform(features.iloc[test])
-        return cls(pipeline, Rows(seen, y[train]), Rows(unseen, y[test]))
+    def errors(self, error: Callable[[Array, Array], float], theta: Array) -> dict[str, float]:
+        return {side: error(y, score(X, theta)) for side, (X, y) in self.sides.items()}
 
-    @property
-    def sides(self) -> dict[str, Rows]:
-        return {"train": self.train, "test": self.test}
 
-    @property
-    def terms(self) -> list[str]:
-        """Name the columns of X."""
-        names = [
-            f"{name.removeprefix('missingindicator_')} is missing"
-            if name.startswith("missingindicator_")
-            else name
-            for name in self.pipeline["encode"].get_feature_names_out()
-        ]
-        if "polynomial" not in self.pipeline.named_steps:
-            return names
-        return [
-            " * ".join(name if n == 1 else f"{name}^{n}" for name, n in zip(names, powers) if n)
-            for powers in self.pipeline["polynomial"].powers_
-        ]
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Silence the warnings about what a study records for itself."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.simplefilter("ignore", LinAlgWarning)
+        warnings.filterwarnings("ignore", "Found unknown categories")
+        yield

@@ -1,97 +1,65 @@
 """Run from-scratch gradient descent at several rates, derived from the data, and rank them."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, replace
+from collections import defaultdict
 from threading import Event
-from typing import NamedTuple
 
 import numpy as np
 
 from .._checks import Array
 from .._cli import announce
 from .linear import rate_limit
-from .objectives import score
 from .pipelines import Design
 from .task import Task
 
 CLOSE = 1e-3  # a run has converged once its loss is within this share of the minimum
 
 
-class Checkpoint(NamedTuple):
-    """The train and the test error under one limit on epochs."""
-
-    epochs: int
-    train: float
-    test: float
-
-
-@dataclass(frozen=True)
 class Run:
     """`status` is "converged", "still falling", "overshot", "oscillating" or "diverged"."""
 
-    rate: float
-    theta: Array
-    losses: Array
-    status: str
-    converged_at: int | None
-    checkpoints: list[Checkpoint]
-
-
-@dataclass(frozen=True)
-class Trial:
-    """Below the rate `limit`, every step is sure to lower the loss."""
-
-    limit: float
-    minimum: float | None
-    runs: list[Run]
-
-    @property
-    def best(self) -> Run:
-        """The first run to converge or, failing that, the steady one with the lowest loss."""
-        steady = [run for run in self.runs if run.status in ("converged", "still falling")]
-        return min(steady, key=lambda r: (r.converged_at is None, r.converged_at, r.losses[-1]))
-
-
-def try_rates(task: Task, design: Design, epochs: int, minimum: float | None, stop: Event) -> Trial:
-    """`minimum` is the least training loss, if known. The test rows are only ever scored."""
-    limit = rate_limit(design.train.X) / task.curvature
-    rates = [float(f"{multiple * limit:.2g}") for multiple in task.rate_multiples]
-    # Past the limit a quadratic loss is sure to diverge, so stop well before it overflows.
-    doomed = [rate for rate in rates if task.exact_fit and rate > limit]
-    hopeful = [rate for rate in rates if rate not in doomed]
-    runs = _runs(task, design, hopeful, epochs, minimum, stop)
-    if doomed:
-        brief = _runs(task, design, doomed, min(epochs, 100), None, stop)
-        runs += [replace(run, status="diverged") for run in brief]
-    return Trial(limit, minimum, runs)
-
-
-def _runs(
-    task: Task, design: Design, rates: list[float], epochs: int, minimum: float | None, stop: Event
-) -> list[Run]:
-    announce(f"gradient descent at {len(rates):,} rates")
-    checkpoints: list[list[Checkpoint]] = [[] for _ in rates]
-    for length in [*(10**k for k in range(1, 7) if 10**k < epochs), epochs]:
-        fits = list(task.trainer(*design.train, rates, length, stop))
-        for (theta, _), points in zip(fits, checkpoints):
-            errors = (task.error(y, score(X, theta)) for X, y in design.sides.values())
-            points.append(Checkpoint(length, *errors))
-    return [
-        Run(rate, theta, losses, *_judge(losses, minimum), points)
-        for rate, (theta, losses), points in zip(rates, fits, checkpoints)
-    ]
-
-
-def _judge(losses: Array, minimum: float | None) -> tuple[str, int | None]:
-    rounding = 1e-10 * losses[0]
-    if losses[-1] > losses[0] + rounding:
-        return "diverged", None
-    if (np.diff(losses[len(losses) // 2 :]) > rounding).any():
-        return "oscillating", None
-    if minimum is not None:
+    def __init__(
+        self, rate: float, theta: Array, losses: Array, minimum: float | None, doomed: bool
+    ) -> None:
+        self.rate, self.theta, self.losses = rate, theta, losses
+        self.converged_at: int | None = None
+        rounding = 1e-10 * losses[0]
         # The second term stands in for an exact fit's minimum, which is rounding alone.
-        far = np.flatnonzero(losses > max((1 + CLOSE) * minimum, 1e-24 * losses[0]))
-        if (epoch := int(far[-1]) + 1 if len(far) else 0) < len(losses):
-            return "converged", epoch
-    return "overshot" if losses.max() > losses[0] + rounding else "still falling", None
+        near = -np.inf if minimum is None else max((1 + CLOSE) * minimum, 1e-24 * losses[0])
+        if doomed or losses[-1] > losses[0] + rounding:
+            self.status = "diverged"
+        elif (np.diff(losses[len(losses) // 2 :]) > rounding).any():
+            self.status = "oscillating"
+        elif losses[-1] <= near:
+            self.status = "converged"
+            self.converged_at = int(np.flatnonzero(losses > near).max(initial=-1)) + 1
+        else:
+            self.status = "overshot" if losses.max() > losses[0] + rounding else "still falling"
+        self.steady = self.status in ("converged", "still falling")
+
+
+class Trial:
+    """A run at each rate. Below the rate `limit`, every step is sure to lower the loss.
+
+    `minimum` is the least training loss, if known. `errors[rate][epochs]` holds the train and
+    the test error under that limit on epochs. The test rows are only ever scored.
+    """
+
+    def __init__(
+        self, task: Task, design: Design, epochs: int, minimum: float | None, stop: Event
+    ) -> None:
+        announce("gradient descent at several rates")
+        self.limit, self.minimum = rate_limit(design.train.X) / task.curvature, minimum
+        self.errors: dict[float, dict[int, dict[str, float]]] = defaultdict(dict)
+        self.runs: list[Run] = []
+        every = [float(f"{multiple * self.limit:.2g}") for multiple in task.rate_multiples]
+        # Past the limit a quadratic loss is sure to diverge, so stop well before it overflows.
+        for doomed, most in [(False, epochs), (True, min(epochs, 100))]:
+            if rates := [x for x in every if doomed == bool(task.exact_fit and x > self.limit)]:
+                for length in [*(10**k for k in range(1, 7) if 10**k < most), most]:
+                    fits = dict(zip(rates, task.trainer(*design.train, rates, length, stop)))
+                    for rate, (theta, _) in fits.items():
+                        self.errors[rate][length] = design.errors(task.error, theta)
+                self.runs += [Run(rate, *fit, minimum, doomed) for rate, fit in fits.items()]
+        # The first run to converge or, failing that, the steady one with the lowest loss.
+        by_loss = sorted((run for run in self.runs if run.steady), key=lambda run: run.losses[-1])
+        self.best = min(by_loss, key=lambda run: (run.converged_at is None, run.converged_at))

@@ -1,8 +1,6 @@
 """The regression study: its models, scores, commentary and figures."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -13,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from .._checks import Array
 from .figures import SIDES, legend_below, picture, short, thin
+from .fitting import Study
 from .linear import descend, least_squares
 from .objectives import column_sizes, linear_objective, rmse
 from .page import cell, paragraph
@@ -20,14 +19,11 @@ from .pipelines import Rows
 from .settings import L1_SHARE, Settings
 from .task import Grid, Solution, Task
 
-if TYPE_CHECKING:
-    from .study import Study
-
 
 class UnitFreeLinearRegression(LinearRegression):  # type: ignore[misc]
     """LinearRegression whose rank cut-off ignores units. Coefficients are in X's own units."""
 
-    def fit(self, X: Array, y: Array) -> UnitFreeLinearRegression:
+    def fit(self, X: Array, y: Array) -> LinearRegression:
         sizes = column_sizes(X - X[0])[1:]
         super().fit(X / sizes, y)
         self.coef_ /= sizes
@@ -102,9 +98,8 @@ def comment(rows: int, curvature: float, fanning: float) -> str:
 @picture(6, 4.6)
 def predictions(study: Study, figure: Figure) -> None:
     """Actual against predicted values, on the test rows. A perfect model lies on the line."""
-    ax, target, (y, z) = figure.subplots(), short(study.data.target.name), study.outcome("test")
-    ax.scatter(thin(z), thin(y), s=12, alpha=0.6, lw=0, color=SIDES["train"])
-    ax.axline((y.mean(), y.mean()), slope=1, color="black", ls="--", lw=1)
+    ax, target = figure.subplots(), short(study.data.target.name)
+    _scatter(study, "test", ax, "actual_vs_predicted")
     ax.set(title="The test rows", xlabel=f"predicted {target}", ylabel=f"actual {target}")
 
 
@@ -112,21 +107,23 @@ def predictions(study: Study, figure: Figure) -> None:
 def residuals(study: Study, figure: Figure) -> None:
     """Residuals against fitted values."""
     ax = figure.subplots()
-    for side, colour in SIDES.items():
-        dots = {"s": 12, "alpha": 0.6, "lw": 0, "color": colour, "label": side}
-        y, z = map(thin, study.outcome(side))
-        PredictionErrorDisplay(y_true=y, y_pred=z).plot(ax, scatter_kwargs=dots)
+    for side in SIDES:
+        _scatter(study, side, ax, "residual_vs_predicted")
     ax.set(title="Residuals of the best model", xlabel=f"fitted {short(study.data.target.name)}")
     legend_below(figure)
+
+
+def _scatter(study: Study, side: str, ax: Any, kind: str) -> None:
+    y, z = map(thin, study.selected.outcome(side))
+    dots = {"s": 12, "alpha": 0.6, "lw": 0, "color": SIDES[side], "label": side}
+    PredictionErrorDisplay(y_true=y, y_pred=z).plot(ax, kind=kind, scatter_kwargs=dots)
 
 
 REGRESSION = Task(
     name="regression",
     loss="mean squared error",
     objective=linear_objective,
-    trainer=lambda X, y, rates, n, stop: [
-        descend(X, y, lr, n) for lr in rates if not stop.is_set()
-    ],
+    trainer=lambda X, y, rates, *limits: [descend(X, y, lr, *limits) for lr in rates],
     exact_fit=least_squares,
     curvature=1,
     rate_multiples=(0.001, 0.01, 0.1, 0.5, 0.9, 1.1),
@@ -138,13 +135,14 @@ REGRESSION = Task(
     outputs=np.asarray,
     link=float,
     scores=lambda y, z: {"rmse": rmse(y, z), "r2": float(r2_score(y, z))},
+    labels={"rmse": "RMSE", "r2": "R\N{SUPERSCRIPT TWO}"},
     criterion="rmse",
     error=rmse,
     quality="r2",
     answer=answer,
     main_figure=predictions,
     sweep_figure="rmse_by_strength",
-    findings=lambda study: {"residuals": residual_shape(*study.outcome("train"))},
+    findings=lambda study: {"residuals": residual_shape(*study.selected.outcome("train"))},
     diagnostics=lambda study: [
         paragraph(comment(len(study.split.train), **study.results["residuals"])),
         residuals(study),

@@ -1,7 +1,5 @@
 """Arrange a study's sentences, tables and figures into sections, and write its files."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Iterable
@@ -12,16 +10,15 @@ import numpy as np
 import pandas as pd
 
 from . import figures, verdict
+from .fitting import Study
 from .models import METHODS, SCALINGS, Model
-from .page import Part, Picture, Sections, callout, cell, paragraph, render, table
+from .page import Part, callout, cell, paragraph, render, table
 from .rates import CLOSE
-from .study import Study
-from .task import LABELS
 
 _MOST_TERMS = 30  # rows in a table of coefficients; metrics.json has them all
 
 
-def sections(study: Study) -> Sections:
+def sections(study: Study) -> dict[str, list[Part]]:
     """Return the report as lists of parts under headings. A notebook can display any part."""
     facts = study.results["settings"] | study.results["versions"]
     return {
@@ -59,7 +56,7 @@ def write(study: Study, folder: Path) -> None:
     np.savetxt(folder / "predictions.csv", predictions, "%.12g", ",", header=header, comments="")
     parts = sections(study)
     for part in (part for section in parts.values() for part in section):
-        if isinstance(part, Picture):
+        if part.png:
             (folder / f"{part.name}.png").write_bytes(part.png)
     page = render(f"{study.task.name.capitalize()} study: {study.data.name}", parts)
     (folder / "report.html").write_text(page, encoding="utf-8")
@@ -67,7 +64,7 @@ def write(study: Study, folder: Path) -> None:
 
 def opening(study: Study) -> list[Part]:
     """Return the answer, and any reasons to doubt it."""
-    answer, doubts = paragraph(verdict.answer(study)), verdict.doubts(study)
+    answer, doubts = paragraph(study.results["answer"]), study.results["doubts"]
     return [answer, callout("Before you rely on it", doubts)] if doubts else [answer]
 
 
@@ -88,7 +85,7 @@ def scores(study: Study, side: str) -> Part:
 def _scores(study: Study, models: Iterable[Model], side: str) -> pd.DataFrame:
     knob = study.task.knob
     rows = {m.label: {knob: m.strength, **m.scores[side], "converged": m.converged} for m in models}
-    return pd.DataFrame.from_dict(rows, "index").rename(columns=LABELS)
+    return pd.DataFrame.from_dict(rows, "index").rename(columns=study.task.labels)
 
 
 def _data(study: Study) -> list[Part]:
@@ -159,11 +156,11 @@ def _rates(study: Study, scaling: str) -> str:
     for status in ("overshot", "oscillating", "diverged"):
         if failed := [f"{run.rate:g}" for run in trial.runs if run.status == status]:
             text += f" {status.capitalize()}: {', '.join(failed)}."
-    early, last = min(best.checkpoints, key=lambda point: point.test), best.checkpoints[-1]
-    if early.test < 0.95 * last.test:
+    test = pd.DataFrame(trial.errors[best.rate]).loc["test"]
+    if test.min() < 0.95 * test.iloc[-1]:
         text += (
-            f" At the best rate the test error rose from {early.test:.3g} after {early.epochs} "
-            f"epochs to {last.test:.3g}: the longer run overfits."
+            f" At the best rate the test error rose from {test.min():.3g} after {test.idxmin()} "
+            f"epochs to {test.iloc[-1]:.3g}: the longer run overfits."
         )
     return text
 
@@ -176,9 +173,9 @@ def _regularisation(study: Study) -> list[Part]:
     rows = [
         {
             task.knob: model.strength,
-            "train": model.scores["train"][task.criterion],
+            "train": model.errors()["train"],
             "validation": model.validation,
-            "test": model.scores["test"][task.criterion],
+            "test": model.errors()["test"],
             "in use": model.nonzero,
             "norm": model.norm,
             "converged": model.converged,
@@ -186,14 +183,14 @@ def _regularisation(study: Study) -> list[Part]:
         }
         for model in models
     ]
-    caption = f"Error ({LABELS[task.criterion]}) and coefficients over the grid"
+    caption = f"Error ({task.labels[task.criterion]}) and coefficients over the grid"
     grid = table(caption, pd.DataFrame(rows, [model.method for model in models]))
     return [*parts, grid, figures.coefficients(study), _coefficients(study, study.winners.values())]
 
 
 def _penalty(study: Study, penalty: str) -> str:
     task, path, best = study.task, study.sweep[penalty], study.winners[penalty]
-    label, text = LABELS[task.criterion], f"{METHODS[penalty].capitalize()}: "
+    label, text = task.labels[task.criterion], f"{METHODS[penalty].capitalize()}: "
     if math.isnan(best.validation):
         return text + "at no strength did every fit converge."
     text += f"{task.knob} = {best.strength:g} was chosen; " if best.strength else ""
@@ -202,7 +199,7 @@ def _penalty(study: Study, penalty: str) -> str:
         f"coefficients in use and a norm of {cell(best.norm)}."
     )
     for end, fault in ((path[0], "underfits"), (path[-1], "overfits")):
-        train = end.scores["train"][task.criterion]
+        train = end.errors()["train"]
         if end.validation > 1.02 * best.validation:
             text += (
                 f" {task.knob} = {end.strength:g} {fault}: train {label} {cell(train)}, "
@@ -210,7 +207,7 @@ def _penalty(study: Study, penalty: str) -> str:
             )
     if best.strength and all(model.validation <= 1.02 * best.validation for model in path):
         text += " No strength on the grid is more than 2% worse."
-    return f"{text} {verdict.grid_edge(study, best) if best.converged else 'It did not converge.'}"
+    return f"{text} {verdict.grid_edge(best) if best.converged else 'It did not converge.'}"
 
 
 def _scaling(study: Study) -> list[Part]:
@@ -222,7 +219,7 @@ def _scaling(study: Study) -> list[Part]:
             error = cell(model.scores["test"][key]) + " (not converged)" * (not model.converged)
             errors.setdefault(scaling, {})[model.method] = error
     text = f"Scaling multiplies the largest safe rate by {cell(float(f'{gain:.2g}'))}."
-    return [paragraph(text), table(f"Test {LABELS[key]}", pd.DataFrame(errors))]
+    return [paragraph(text), table(f"Test {study.task.labels[key]}", pd.DataFrame(errors))]
 
 
 def _coefficients(study: Study, models: Iterable[Model]) -> Part:
@@ -231,7 +228,7 @@ def _coefficients(study: Study, models: Iterable[Model]) -> Part:
     frame = pd.concat({model.method: model.theta for model in models}, axis=1)
     caption = "Coefficients, per " + ("standard deviation" if first.scaled else "raw unit")
     if len(first.weights) > _MOST_TERMS:
-        frame = frame.loc[["(intercept)", *verdict.effects(study, first).index[:_MOST_TERMS]]]
+        frame = frame.loc[["(intercept)", *first.effects().index[:_MOST_TERMS]]]
         caption += f": the {_MOST_TERMS} of {len(first.weights)} that matter most"
     return table(caption, frame)
 

@@ -1,7 +1,5 @@
 """Set the test rows aside, and cut the training rows into folds."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 
@@ -10,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.model_selection import KFold, StratifiedKFold, train_test_split
 
+from .._checks import Array
 from .datasets import Dataset
 from .settings import Settings
 from .tables import listing
@@ -19,19 +18,18 @@ MAX_CELLS = 50_000_000
 _ONE_FOLD_ROWS = 20_000  # from here on, a single fold validates on thousands of rows
 
 Places = NDArray[np.int64]
+Fold = tuple[Places, Places]  # two parts of the training rows: one to fit on, one to validate on
 
 
 @dataclass(frozen=True)
 class Split:
-    """Places in `features`, which holds the columns that vary among the training rows.
-
-    Each fold is a pair of parts of `train`: one to fit on, and one to validate on.
-    """
+    """Places in `y` and in `features`, whose columns all vary among the training rows."""
 
     features: pd.DataFrame
+    y: Array
     train: Places
     test: Places
-    folds: list[tuple[Places, Places]]
+    folds: list[Fold]
     notes: list[str]
     doubts: list[str]
 
@@ -73,7 +71,7 @@ def split_rows(data: Dataset, settings: Settings) -> Split:
             f"{twins:,} of {size:,} test rows equal a training row, which can flatter test scores."
         )
     folds = folds[:1] if len(train) > _ONE_FOLD_ROWS else folds
-    return Split(features, train, np.sort(test), folds, notes, doubts)
+    return Split(features, y, train, np.sort(test), folds, notes, doubts)
 
 
 def _encoding_notes(features: pd.DataFrame, train: Places) -> list[str]:

@@ -1,7 +1,5 @@
 """Read delimited text into a frame of text cells: the separator, titles and header."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -1,7 +1,5 @@
 """All that may differ between the two studies. No other module asks which of them is running."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from threading import Event
@@ -14,21 +12,10 @@ from .pipelines import Rows
 from .settings import Settings
 
 if TYPE_CHECKING:
-    from .study import Study
+    from .fitting import Study
 
 Grid = Sequence[float | None]  # a penalty's strengths, or [None] without a penalty
 Solution = tuple[Array, bool]  # a fit's theta, and whether it is the minimum
-
-LABELS = {
-    "rmse": "RMSE",
-    "r2": "R\N{SUPERSCRIPT TWO}",
-    "accuracy": "accuracy",
-    "precision": "precision",
-    "recall": "recall",
-    "f1": "F1",
-    "roc_auc": "ROC AUC",
-    "log_loss": "log loss",
-}
 
 
 @dataclass(frozen=True)
@@ -55,14 +42,15 @@ class Task:
     # Scores
     outputs: Callable[[Array], Array]  # from z to predictions, or to probabilities
     link: Callable[[float], float]  # and back
-    scores: Callable[[Array, Array], dict[str, float]]  # under the keys of LABELS
+    scores: Callable[[Array, Array], dict[str, float]]
+    labels: dict[str, str]  # each score's name in the report
     criterion: str  # the one that cross-validation minimises
     error: Callable[[Array, Array], float]  # that one alone
     quality: str  # one that is 1 for a perfect model
 
     # The report
-    answer: Callable[[Study], str]
-    main_figure: Callable[[Study], Part]
+    answer: Callable[["Study"], str]
+    main_figure: Callable[["Study"], Part]
     sweep_figure: str  # its file's name
-    findings: Callable[[Study], dict[str, Any]]  # this task's own entries in metrics.json
-    diagnostics: Callable[[Study], list[Part]]
+    findings: Callable[["Study"], dict[str, Any]]  # this task's own entries in metrics.json
+    diagnostics: Callable[["Study"], list[Part]]

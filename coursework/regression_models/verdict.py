@@ -1,18 +1,12 @@
 """What a report opens with: the answer in plain words, and the reasons to doubt it."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from .fitting import Study
 from .models import Model
 from .tables import listing
-from .task import LABELS
-
-if TYPE_CHECKING:
-    from .study import Study
 
 
 def answer(study: Study) -> str:
@@ -25,7 +19,7 @@ def answer(study: Study) -> str:
         f"{study.task.answer(study)} The model is {kind or 'a fit with no penalty'}{terms}, "
         f"chosen by {method} within the training rows."
     )
-    if signs := [f"{x!r} ({'-+'[size > 0]})" for x, size in _leading(study, model).items()]:
+    if signs := [f"{x!r} ({'-+'[size > 0]})" for x, size in _leading(model).items()]:
         text += f" Its largest weights are on {', '.join(signs)}."
     return text
 
@@ -33,29 +27,29 @@ def answer(study: Study) -> str:
 def doubts(study: Study) -> list[str]:
     """List what should make a reader doubt the answer, the gravest first."""
     task, chosen, found = study.task, study.selected, []
-    for model in (study.models[task.reference], chosen):
+    for model in (study.reference, chosen):
         if (miss := 1 - min(scores[task.quality] for scores in model.scores.values())) < 1e-4:
             exactness = "exactly" if miss < 1e-10 else "almost exactly"
             found.append(
                 f"The features determine {study.data.target.name!r} {exactness}, on the test rows "
                 "too. If one of them is derived from it, that is a leak, which --drop removes. "
-                f"Look first at {listing(_leading(study, model).index)}."
+                f"Look first at {listing(_leading(model).index)}."
             )
             break
-    train, test = (chosen.scores[side][task.criterion] for side in ("train", "test"))
+    train, test = chosen.errors().values()
     if test >= 0.95 * study.guessing_error:
         found.append(
             "On the test rows the model is little or no better than ignoring the features."
         )
     elif test > 2 * train and not found:
         found.append(
-            f"The test {LABELS[task.criterion]} is {test:.4g}, over twice the training rows' "
+            f"The test {task.labels[task.criterion]} is {test:.4g}, over twice the training rows' "
             f"{train:.4g}: the model overfits, or a few test rows are unlike the rest."
         )
     found += [*study.data.doubts, *study.split.doubts]
     if not chosen.converged:
         found.append("The chosen model did not converge, so it is scored where its solver stopped.")
-    if edge := grid_edge(study, chosen):
+    if edge := grid_edge(chosen):
         found.append(edge)
     if failed := sum(math.isnan(m.validation) for path in study.sweep.values() for m in path):
         found.append(
@@ -67,25 +61,19 @@ def doubts(study: Study) -> list[str]:
     return found
 
 
-def grid_edge(study: Study, model: Model) -> str:
+def grid_edge(model: Model) -> str:
     """Say so if a model's strength is at an end of the grid."""
-    grid = study.task.grid
+    grid = model.task.grid
     ends = {grid[0]: ("strongest", "stronger"), grid[-1]: ("weakest", "weaker")}
     if model.strength not in ends:
         return ""
     most, more = ends[model.strength]
     return (
-        f"{study.task.knob} = {model.strength:g} is at the edge of the grid: it is the {most} "
+        f"{model.task.knob} = {model.strength:g} is at the edge of the grid: it is the {most} "
         f"penalty tried, and a {more} one might do better."
     )
 
 
-def effects(study: Study, model: Model) -> pd.Series:
-    """Return how far one standard deviation of each term moves the score, the largest first."""
-    spreads = study.design(model.scaled, model.degree).train.X.std(axis=0)
-    return (model.weights * spreads).sort_values(key=abs, ascending=False, kind="stable")
-
-
-def _leading(study: Study, model: Model) -> pd.Series:
-    largest = effects(study, model).head(3)
+def _leading(model: Model) -> pd.Series:
+    largest = model.effects().head(3)
     return largest[largest.abs() > 0.01 * largest.abs().max()]

@@ -122,7 +122,7 @@ def test_bad_arguments_are_named(bad, message):
 
 
 def test_theta_needs_its_intercept():
-    with pytest.raises(ValueError, match="length 3, an intercept .* of X_new, got 2"):
+    with pytest.raises(ValueError, match=r"length 3, an intercept .* of X_new, got 2"):
         linear_scores([[1, 2]], [1, 2])
 
 

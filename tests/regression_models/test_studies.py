@@ -29,10 +29,10 @@ from coursework.regression_models.classification import (
     solution,
 )
 from coursework.regression_models.datasets import Dataset, TableOptions
-from coursework.regression_models.pipelines import Design, Rows, build_pipeline
+from coursework.regression_models.pipelines import Design, Rows
 from coursework.regression_models.regression import comment, residual_shape
 from coursework.regression_models.settings import Settings
-from coursework.regression_models.splitting import split_rows
+from coursework.regression_models.splitting import Split, split_rows
 from coursework.regression_models.study import run_study
 
 QUICK = Settings(penalties=["none"], epochs=10)
@@ -155,8 +155,8 @@ def test_test_rows_change_no_fit_and_no_choice(classify):
 @pytest.mark.filterwarnings("ignore:Found unknown categories")
 def test_filling_in_and_encoding_by_hand():
     features = pd.DataFrame({"x": [1, 2, 9, np.nan, 100, np.nan], "c": [*"abbcza"]})
-    pipeline = build_pipeline(features[:4], Settings(scale=False))
-    design = Design.of(pipeline, features, np.zeros(6), [0, 1, 2, 3], [4, 5])
+    split = Split(features, np.zeros(6), [0, 1, 2, 3], [4, 5], [], [], [])
+    design = Design(split, Settings(scale=False))
     assert design.terms == ["x", "x is missing", "c = a", "c = c"]
     assert design.train.X.tolist() == [[1, 0, 1, 0], [2, 0, 0, 0], [9, 0, 0, 0], [2, 1, 0, 1]]
     assert design.test.X.tolist() == [[100, 0, 0, 0], [2, 1, 1, 0]]

@@ -1,0 +1,118 @@
+"""Every fit, choice and score of a study. Nothing here draws or writes."""
+
+import math
+from concurrent.futures import Executor
+from dataclasses import replace
+from threading import Event
+from typing import Any
+
+import numpy as np
+
+from .._cli import announce
+from .datasets import Dataset
+from .models import METHODS, SCALINGS, Model
+from .objectives import check_gradient, score
+from .pipelines import Design
+from .rates import Trial
+from .settings import PENALTIES, Settings
+from .splitting import split_rows
+from .task import Grid, Task
+
+
+class Study:
+    """A finished study. `sweep` holds each penalty's models, from the strongest to the weakest."""
+
+    results: dict[str, Any]  # the content of metrics.json, which run_study adds
+
+    def __init__(
+        self, task: Task, data: Dataset, settings: Settings, pool: Executor, stop: Event
+    ) -> None:
+        self.task, self.data, self.settings = task, data, settings
+        self.split = split_rows(data, settings)
+        self._designs: dict[tuple[bool, int], Design] = {}
+        announce("fitting the plain model")
+        plain = self.design(task.compare_scaled)
+        [(theta, converged)] = task.fit_path("none", [None], plain.settings, plain.train)
+        self.reference = Model(task, plain, (theta, converged), "scikit-learn's plain fit", "none")
+        minimum = task.objective(*plain.train, theta)[0] if converged else None
+        pending = {
+            scaling: pool.submit(Trial, task, self.design(scale), settings.epochs, minimum, stop)
+            for scale, scaling in SCALINGS.items()
+        }
+        self.sweep = self._sweep()
+        self.winners = {penalty: min(path, key=_rank) for penalty, path in self.sweep.items()}
+        self.selected = min(self.winners.values(), key=_rank)
+        self.selected_name = f"{self.selected.penalty}_{SCALINGS[settings.scale]}"
+        if math.isnan(self.selected.validation):
+            raise ValueError("no penalised fit converged: raise --max-iter, or use --scale")
+        library, switched = {}, self.design(not settings.scale, settings.degree)
+        for penalty, best in self.winners.items():
+            for model in (best, *self._fit(penalty, [best.strength], switched)):
+                library[f"{penalty}_{SCALINGS[model.scaled]}"] = model
+
+        self.trials = {scaling: job.result() for scaling, job in pending.items()}
+        self.models = self._from_scratch() | {task.reference: self.reference} | library
+        self.comparison = Comparison(self)
+        guesses = np.full(len(plain.test.y), task.link(plain.train.y.mean()))
+        self.guessing_error = task.error(plain.test.y, guesses)
+
+    def design(self, scale: bool, degree: int = 1) -> Design:
+        """Return the training and the test rows, as the pipeline with these toggles gives them."""
+        if (scale, degree) not in self._designs:
+            settings = replace(self.settings, scale=scale, degree=degree)
+            self._designs[scale, degree] = Design(self.split, settings)
+        return self._designs[scale, degree]
+
+    def _from_scratch(self) -> dict[str, Model]:
+        task, design, models = self.task, self.reference.design, {}
+        if task.exact_fit:
+            exact = task.exact_fit(*design.train), True
+            models["scratch_least_squares"] = Model(task, design, exact, "our least squares")
+        for scale, scaling in SCALINGS.items():
+            run, design = self.trials[scaling].best, self.design(scale)
+            fit, method = (run.theta, run.status == "converged"), "our gradient descent"
+            models[f"scratch_gd_{scaling}"] = Model(task, design, fit, method, rate=run.rate)
+        return models
+
+    def _sweep(self) -> dict[str, list[Model]]:
+        """Fit each penalty at each strength, and validate it on folds with their own pipelines."""
+        task, settings = self.task, self.settings
+        design = self.design(settings.scale, settings.degree)
+        asked = [penalty for penalty in PENALTIES if penalty in settings.penalties]
+        sweep = {x: self._fit(x, [None] if x == "none" else task.grid, design) for x in asked}
+        for fold in self.split.folds:
+            announce(f"validating on {len(fold[1]):,} rows")
+            train, held = Design(self.split, settings, fold).sides.values()
+            for penalty, path in sweep.items():
+                solutions = task.fit_path(penalty, [m.strength for m in path], settings, train)
+                for model, (theta, converged) in zip(path, solutions):
+                    model.fold_errors.append(task.error(held.y, score(held.X, theta)))
+                    model.folds_converged &= converged
+        return sweep
+
+    def _fit(self, penalty: str, grid: Grid, design: Design) -> list[Model]:
+        """Fit the library's model at each strength, on all the training rows."""
+        announce(f"fitting {METHODS[penalty]}, {SCALINGS[design.settings.scale]}")
+        path = zip(self.task.fit_path(penalty, grid, design.settings, design.train), grid)
+        return [Model(self.task, design, fit, METHODS[penalty], penalty, x) for fit, x in path]
+
+
+class Comparison:
+    """How far the model named `scratch` is from scikit-learn's, named `reference`."""
+
+    def __init__(self, study: Study) -> None:
+        announce("checking the gradient")
+        task, library, (X, y) = study.task, study.reference, study.design(True).train
+        descent = f"scratch_gd_{SCALINGS[library.scaled]}"
+        self.scratch = "scratch_least_squares" if task.exact_fit else descent
+        self.reference, ours = task.reference, study.models[self.scratch]
+        self.collinear = bool(np.linalg.matrix_rank(X.T @ X, hermitian=True) < X.shape[1])
+        self.coefficient_gap = float((ours.theta - library.theta).abs().max())
+        gaps = task.outputs(ours.z["test"]) - task.outputs(library.z["test"])
+        self.prediction_gap = float(np.abs(gaps).max())
+        somewhere = y.std() * np.random.default_rng(study.settings.seed).normal(size=X.shape[1] + 1)
+        self.gradient_check = check_gradient(task.objective, X[:200], y[:200], somewhere)
+
+
+def _rank(model: Model) -> tuple[bool, bool, float]:
+    return math.isnan(model.validation), not model.converged, model.validation
