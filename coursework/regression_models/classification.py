@@ -18,7 +18,7 @@ from .fitting import Study
 from .logistic import descend
 from .objectives import log_loss, logistic_objective, rmse, score, sigmoid
 from .page import Part, table
-from .pipelines import Rows, build_pipeline, quiet
+from .pipelines import Rows, build_pipeline
 from .settings import L1_SHARE, Settings
 from .task import Grid, Solution, Task
 
@@ -137,24 +137,24 @@ def answer(study: Study) -> str:
 
 
 def diagnostics(study: Study) -> list[Part]:
-    regions = [decision_regions(study)] if len(study.design(False).terms) > 1 else []
+    drawn = [roc_curves, calibration] + [decision_regions] * (len(study.design(False).terms) > 1)
     stops = pd.DataFrame(study.results["lbfgs"]).set_index("max_iter").rename_axis(None)
     caption = "Log loss of LogisticRegression's default solver, cut off after so many iterations"
-    return [roc_curves(study), calibration(study), *regions, table(caption, stops)]
+    return [*(picture(draw, study) for draw in drawn), table(caption, stops)]
 
 
-@picture(4.6, 3.8)
 def confusion_matrix(study: Study, figure: Figure) -> None:
     """The test rows by actual and predicted class."""
+    figure.set_size_inches(4.6, 3.8)
     ax, labels = figure.subplots(), [short(name, 18) for name in study.data.classes]
     display = ConfusionMatrixDisplay(np.array(study.results["confusion"]), display_labels=labels)
     display.plot(ax=ax, cmap="Blues", colorbar=False, values_format=",", text_kw={"size": 14})
     ax.set(title="The test rows", xlabel="predicted", ylabel="actual")
 
 
-@picture(4.8, 4.4)
 def roc_curves(study: Study, figure: Figure) -> None:
     """ROC curves of the selected model and of the from-scratch ones."""
+    figure.set_size_inches(4.8, 4.4)
     ax, lines = figure.subplots(), ("--", "-", ":", "-.")
     curves = {f"best model, {side}": study.selected.outcome(side) for side in SIDES}
     for x in study.trials:
@@ -166,9 +166,9 @@ def roc_curves(study: Study, figure: Figure) -> None:
     ax.legend(loc="lower right")
 
 
-@picture(4.8, 4.4)
 def calibration(study: Study, figure: Figure) -> None:
     """The share of positive test rows against their predicted probability."""
+    figure.set_size_inches(4.8, 4.4)
     ax, found = figure.subplots(), study.results["calibration"]
     ax.plot([0, 1], [0, 1], ":", color=GREY)
     ax.plot("predicted", "observed", "o-", data=(bins := pd.DataFrame(found["bins"])))
@@ -178,16 +178,15 @@ def calibration(study: Study, figure: Figure) -> None:
     ax.set(xlabel="mean predicted probability", ylabel="share of positive rows")
 
 
-@picture(7, 4.8)
 def decision_regions(study: Study, figure: Figure) -> None:
     """The selected configuration, refitted on the two features that best follow the labels."""
+    figure.set_size_inches(7, 4.8)
     raw, best, classes, ax = study.design(False), study.selected, study.data.classes, figure.gca()
     pair = _best_pair(*raw.train)
     points = pd.DataFrame(raw.train.X[:, pair], columns=["a", "b"])
     prepare = build_pipeline(points, study.settings)
     rows = Rows(prepare.fit_transform(points), raw.train.y)
-    with quiet():
-        [(theta, converged)] = fit_path(str(best.penalty), [best.strength], study.settings, rows)
+    [(theta, converged)] = fit_path(str(best.penalty), [best.strength], study.settings, rows)
     if converged or not best.strength:
         margin = 0.05 * (points.max() - points.min())
         a, b = np.meshgrid(*np.linspace(points.min() - margin, points.max() + margin, 100).T)

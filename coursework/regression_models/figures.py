@@ -1,7 +1,6 @@
 """The figures that both studies have, and the style and helpers of all their figures."""
 
 import io
-import warnings
 from base64 import b64encode
 from collections.abc import Callable
 from html import escape
@@ -18,13 +17,14 @@ from .._cli import announce, printable
 from .fitting import Study
 from .models import METHODS, SCALINGS
 from .page import Part
+from .pipelines import quiet
 
-Draw = Callable[[Study, Figure], None]
 MAX_POINTS = 3000  # more only hide each other
 BLUE, ORANGE, GREEN, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#c9301c", "#666666"
 PENALTY_COLOURS = {"none": GREY, "ridge": BLUE, "lasso": ORANGE, "both": GREEN}
 SIDES = {"train": BLUE, "test": ORANGE}
 _RATE_COLOURS = ("#56b4e9", BLUE, GREEN, ORANGE, "#cc79a7", RED)
+_UNSTEADY = {"lw": 0.9, "alpha": 0.7, "zorder": 1}  # so that a zigzag hides no other curve
 _STYLE: Any = {
     "text.parse_math": False,  # a dollar sign in a column's name stays a dollar sign
     "text.usetex": False,
@@ -37,67 +37,47 @@ _STYLE: Any = {
 }
 
 
-def picture(width: float, height: float) -> Callable[[Draw], Callable[[Study], Part]]:
-    """Turn a function that draws on a figure into one that returns the finished Part."""
-
-    def decorate(draw: Draw) -> Callable[[Study], Part]:
-        def finish(study: Study) -> Part:
-            announce(f"drawing {draw.__name__}")
-            with mpl.rc_context(_STYLE), warnings.catch_warnings():
-                # Such a letter is drawn as a box; the report's tables spell the name out.
-                warnings.filterwarnings(
-                    "ignore", "Glyph .* missing|.* does not support .* natively"
-                )
-                figure, png = Figure((width, height), layout="constrained"), io.BytesIO()
-                draw(study, figure)
-                figure.savefig(png, format="png", dpi=100)
-            text, source = draw.__doc__ or "", b64encode(png.getvalue()).decode()
-            html = f'<img alt="{escape(text)}" src="data:image/png;base64,{source}">'
-            return Part(text, html, draw.__name__, png.getvalue())
-
-        return finish
-
-    return decorate
+def picture(draw: Callable[[Study, Figure], None], study: Study) -> Part:
+    """Draw a figure. The function's name and docstring become those of the Part."""
+    announce(f"drawing {draw.__name__}")
+    with mpl.rc_context(_STYLE), quiet():
+        figure, png = Figure(layout="constrained"), io.BytesIO()
+        draw(study, figure)
+        figure.savefig(png, format="png", dpi=100)
+    text, source = draw.__doc__ or "", b64encode(png.getvalue()).decode()
+    html = f'<img alt="{escape(text)}" src="data:image/png;base64,{source}">'
+    return Part(text, html, draw.__name__, png.getvalue())
 
 
-@picture(10, 4.8)
 def loss_curves(study: Study, figure: Figure) -> None:
     """Training loss by epoch at each rate, on unscaled and on scaled features."""
-    trials = study.trials
-    start = trials["scaled"].best.losses[0]
-    floor = min(run.losses.min() for trial in trials.values() for run in trial.runs)
-    floor = max(min(floor, trials["scaled"].minimum or floor), 1e-12 * start)
+    figure.set_size_inches(10, 4.8)
+    panels, scaled = figure.subplots(1, 2, sharey=True), study.trials["scaled"]
+    lowest = min(run.losses.min() for trial in study.trials.values() for run in trial.runs)
+    start = scaled.best.losses[0]
+    floor = max(min(lowest, scaled.minimum or lowest), 1e-12 * start)
     bottom, top = floor / 1.3, start * max(2, (start / floor) ** 0.25)
-    panels = figure.subplots(1, 2, sharey=True)
-    for ax, (scaling, trial) in zip(panels, trials.items()):
-        best = trial.best
+    for ax, (scaling, trial) in zip(panels, study.trials.items()):
         for run, colour in zip(trial.runs, _RATE_COLOURS):
             label = f"{run.rate:g}: {run.status}"
             label += "" if run.converged_at is None else f" at epoch {run.converged_at}"
-            label += " (best)" if run is best else ""
+            label += " (best)" * (run is trial.best)
+            style = {"lw": 2.6 if run is trial.best else 1.3} if run.steady else _UNSTEADY
             losses = np.clip(run.losses, bottom / 10, top * 10)
-            style: dict[str, Any] = {"lw": 2.6 if run is best else 1.3}
-            if not run.steady:
-                style = {"lw": 0.8, "alpha": 0.7, "zorder": 1}
-            if run.status == "diverged":  # a cross where it first leaves the plot, or at its end
-                end = min([*np.flatnonzero(losses > top)[:1], len(losses) - 1])
-                losses = np.minimum(losses[: end + 1], top)
-                style = {"lw": 1.2, "ls": "--", "marker": "X", "markevery": [end], "clip_on": False}
             ax.plot(np.arange(1, len(losses) + 1), losses, color=colour, label=label, **style)
         if trial.minimum and trial.minimum > bottom:
             ax.axhline(trial.minimum, color=GREY, ls=":", label=f"minimum, {trial.minimum:.4g}")
-        title = f"{scaling.capitalize()} features: best rate {best.rate:g}, "
-        ax.set(title=title + f"loss {best.losses[-1]:.4g}", xlabel="epoch")
-        ax.set_ylim(bottom, top)
+        best = f"best rate {trial.best.rate:g}, loss {trial.best.losses[-1]:.4g}"
+        ax.set(title=f"{scaling.capitalize()} features: {best}", xlabel="epoch", ylim=(bottom, top))
         log_axis(ax, "x")
         log_axis(ax, "y")
         ax.legend(title="rate", loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=2)
     panels[0].set_ylabel(study.task.loss)
 
 
-@picture(10, 3.4)
 def rates(study: Study, figure: Figure) -> None:
     """Train and test error against the learning rate, under each limit on epochs."""
+    figure.set_size_inches(10, 3.4)
     panels = figure.subplots(1, 2, sharey=True)
     for ax, (scaling, trial) in zip(panels, study.trials.items()):
         shown = [run.rate for run in trial.runs if run.status != "diverged"]
@@ -111,9 +91,9 @@ def rates(study: Study, figure: Figure) -> None:
     legend_below(figure, "solid: test, dashed: train")
 
 
-@picture(10, 5)
 def sweep(study: Study, figure: Figure) -> None:
     """Train, test and validation scores against the strength of each penalty."""
+    figure.set_size_inches(10, 5)
     task, keys = study.task, list(study.task.labels)[:5]
     *panels, last = figure.subplots(len(keys) // 3 + 1, 3, sharex=True).ravel()
     for penalty, path in study.sweep.items():
@@ -131,14 +111,12 @@ def sweep(study: Study, figure: Figure) -> None:
     legend_below(figure, "solid: test, dashed: train")
 
 
-@picture(10, 3.9)
 def coefficients(study: Study, figure: Figure) -> None:
     """The largest coefficients under each penalty, at its chosen strength."""
+    figure.set_size_inches(10, 3.9)
     best, ax = study.selected, figure.subplots()
     # Weights that never settled can be of any size, and would flatten all the others.
-    shown = {
-        x: model.weights for x, model in study.winners.items() if model.converged or model is best
-    }
+    shown = {x: m.weights for x, m in study.winners.items() if m.converged or m is best}
     frame = pd.DataFrame(shown).loc[best.weights.abs().nlargest(15).index]
     colours = [PENALTY_COLOURS[penalty] for penalty in shown]
     frame.rename(index=short, columns=METHODS).plot.bar(ax=ax, width=0.8, color=colours)
@@ -155,12 +133,9 @@ def train_and_test(ax: Any, scores: pd.DataFrame, color: str, label: str) -> Non
 
 
 def legend_below(figure: Figure, title: str | None = None) -> None:
-    """Give the figure one legend, with each label once."""
-    entries: dict[str, Any] = {}
-    for ax in figure.axes:
-        handles, labels = ax.get_legend_handles_labels()
-        entries.update(zip(labels, handles))
-    figure.legend(entries.values(), entries, title=title, loc="outside lower center", ncols=6)
+    """Give the figure one legend: that of its first panel."""
+    entries = figure.axes[0].get_legend_handles_labels()
+    figure.legend(*entries, title=title, loc="outside lower center", ncols=6)
 
 
 def log_axis(ax: Any, name: str) -> None:

@@ -81,4 +81,6 @@ def quiet() -> Iterator[None]:
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.simplefilter("ignore", LinAlgWarning)
         warnings.filterwarnings("ignore", "Found unknown categories")
+        # A letter that the font lacks is drawn as a box; the report's tables spell the name out.
+        warnings.filterwarnings("ignore", "Glyph .* missing|.* does not support .* natively")
         yield

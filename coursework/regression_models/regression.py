@@ -10,7 +10,7 @@ from sklearn.metrics import PredictionErrorDisplay, r2_score
 from sklearn.preprocessing import StandardScaler
 
 from .._checks import Array
-from .figures import SIDES, legend_below, picture, short, thin
+from .figures import BLUE, SIDES, legend_below, picture, short, thin
 from .fitting import Study
 from .linear import descend, least_squares
 from .objectives import column_sizes, linear_objective, rmse
@@ -18,6 +18,8 @@ from .page import cell, paragraph
 from .pipelines import Rows
 from .settings import L1_SHARE, Settings
 from .task import Grid, Solution, Task
+
+_DOTS: dict[str, Any] = {"s": 12, "alpha": 0.6, "lw": 0}
 
 
 class UnitFreeLinearRegression(LinearRegression):  # type: ignore[misc]
@@ -40,10 +42,8 @@ def linear_model(penalty: str, strength: float | None, settings: Settings) -> An
         return Ridge(strength, solver="svd")
     # With an L1 share of 1, ElasticNet is the lasso. Unlike ridge, it would choose other terms
     # for a price in dollars than in thousands, so it sees the target in standard deviations.
-    limit = settings.max_iter or 100_000
-    net = ElasticNet(
-        strength, l1_ratio=L1_SHARE[penalty], precompute=True, tol=1e-6, max_iter=limit
-    )
+    share, limit = L1_SHARE[penalty], settings.max_iter or 100_000
+    net = ElasticNet(strength, l1_ratio=share, precompute=True, tol=1e-6, max_iter=limit)
     return TransformedTargetRegressor(net, transformer=StandardScaler(), check_inverse=False)
 
 
@@ -95,28 +95,26 @@ def comment(rows: int, curvature: float, fanning: float) -> str:
     )
 
 
-@picture(6, 4.6)
 def predictions(study: Study, figure: Figure) -> None:
     """Actual against predicted values, on the test rows. A perfect model lies on the line."""
+    figure.set_size_inches(6, 4.6)
     ax, target = figure.subplots(), short(study.data.target.name)
-    _scatter(study, "test", ax, "actual_vs_predicted")
+    y, z = study.selected.outcome("test")
+    ax.scatter(thin(z), thin(y), color=BLUE, **_DOTS)
+    ax.axline((y.mean(), y.mean()), slope=1, color="black", ls="--", lw=1)
     ax.set(title="The test rows", xlabel=f"predicted {target}", ylabel=f"actual {target}")
 
 
-@picture(8, 4)
 def residuals(study: Study, figure: Figure) -> None:
     """Residuals against fitted values."""
+    figure.set_size_inches(8, 4)
     ax = figure.subplots()
-    for side in SIDES:
-        _scatter(study, side, ax, "residual_vs_predicted")
+    for side, colour in SIDES.items():
+        y, z = map(thin, study.selected.outcome(side))
+        dots = _DOTS | {"color": colour, "label": side}
+        PredictionErrorDisplay(y_true=y, y_pred=z).plot(ax, scatter_kwargs=dots)
     ax.set(title="Residuals of the best model", xlabel=f"fitted {short(study.data.target.name)}")
     legend_below(figure)
-
-
-def _scatter(study: Study, side: str, ax: Any, kind: str) -> None:
-    y, z = map(thin, study.selected.outcome(side))
-    dots = {"s": 12, "alpha": 0.6, "lw": 0, "color": SIDES[side], "label": side}
-    PredictionErrorDisplay(y_true=y, y_pred=z).plot(ax, kind=kind, scatter_kwargs=dots)
 
 
 REGRESSION = Task(
@@ -145,6 +143,6 @@ REGRESSION = Task(
     findings=lambda study: {"residuals": residual_shape(*study.selected.outcome("train"))},
     diagnostics=lambda study: [
         paragraph(comment(len(study.split.train), **study.results["residuals"])),
-        residuals(study),
+        picture(residuals, study),
     ],
 )

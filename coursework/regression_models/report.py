@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from . import figures, verdict
+from .figures import picture
 from .fitting import Study
-from .models import METHODS, SCALINGS, Model
+from .models import SCALINGS, Model
 from .page import Part, callout, cell, paragraph, render, table
 from .rates import CLOSE
 
@@ -22,26 +23,14 @@ def sections(study: Study) -> dict[str, list[Part]]:
     """Return the report as lists of parts under headings. A notebook can display any part."""
     facts = study.results["settings"] | study.results["versions"]
     return {
-        "Results": [*opening(study), study.task.main_figure(study), overview(study)],
-        "Data": _data(study),
-        "From scratch": _from_scratch(study),
-        "Learning rate": [
-            *(paragraph(_rates(study, scaling)) for scaling in study.trials),
-            figures.loss_curves(study),
-            figures.rates(study),
-        ],
-        "Regularisation": _regularisation(study),
-        "Scaling": _scaling(study),
+        "Results": [*opening(study), picture(study.task.main_figure, study), overview(study)],
+        "Data": [*_data(study)],
+        "From scratch": [*_from_scratch(study)],
+        "Learning rate": [*_rates(study)],
+        "Regularisation": [*_regularisation(study)],
+        "Scaling": [*_scaling(study)],
         "Diagnostics": study.task.diagnostics(study),
-        "All scores": [
-            paragraph(
-                "Each penalty's strength is chosen once, and reused for the other scaling. A "
-                "penalised fit that did not converge has no scores. Any other is scored where it "
-                "stopped; --epochs and --max-iter give the solvers longer."
-            ),
-            scores(study, "test"),
-            scores(study, "train"),
-        ],
+        "All scores": [*_all_scores(study)],
         "Reproducing this": [table("Settings and versions", pd.Series(facts).to_frame("value"))],
     }
 
@@ -75,41 +64,41 @@ def overview(study: Study) -> Part:
     return table("Scores on the test rows", _scores(study, models, "test").set_axis(names))
 
 
-def scores(study: Study, side: str) -> Part:
-    """Tabulate every model's scores on the "train" or the "test" rows."""
-    frame = _scores(study, study.models.values(), side)
-    frame["in metrics.json"] = list(study.models)
-    return table(f"Scores on the {side} rows", frame)
-
-
 def _scores(study: Study, models: Iterable[Model], side: str) -> pd.DataFrame:
     knob = study.task.knob
     rows = {m.label: {knob: m.strength, **m.scores[side], "converged": m.converged} for m in models}
     return pd.DataFrame.from_dict(rows, "index").rename(columns=study.task.labels)
 
 
-def _data(study: Study) -> list[Part]:
+def _all_scores(study: Study) -> Iterator[Part]:
+    yield paragraph(
+        "Each penalty's strength is chosen once, and reused for the other scaling. A penalised fit "
+        "that did not converge has no scores. Any other is scored where it stopped; --epochs and "
+        "--max-iter give the solvers longer."
+    )
+    for side in ("test", "train"):
+        frame = _scores(study, study.models.values(), side)
+        frame["in metrics.json"] = list(study.models)
+        yield table(f"Scores on the {side} rows", frame)
+
+
+def _data(study: Study) -> Iterator[Part]:
     data, split, columns = study.data, study.split, study.results["data"]["summary"]
-    numbers = {name: column for name, column in columns.items() if "counts" not in column}
-    texts = {
-        name: {"rows in each": ", ".join(f"{x}: {n:,}" for x, n in column["counts"].items())}
-        for name, column in columns.items()
-        if name not in numbers
-    }
     protocol = (
         f"The {len(data.target):,} rows were split at random"
         f"{', keeping the share of each class,' * bool(data.classes)} into {len(split.train):,} "
         f"for training and {len(split.test):,} for testing. Filling in, encoding, scaling and "
         "every choice of rate, penalty and strength used the training rows alone."
     )
-    frames = {"Numeric columns": numbers, "Categories": texts}
-    return [
-        *map(paragraph, [data.description, protocol, *data.notes, *split.notes]),
-        *(table(name, pd.DataFrame.from_dict(x, "index")) for name, x in frames.items() if x),
-    ]
+    yield from map(paragraph, [data.description, protocol, *data.notes, *split.notes])
+    if numbers := {name: column for name, column in columns.items() if "counts" not in column}:
+        yield table("Numeric columns", pd.DataFrame.from_dict(numbers, "index"))
+    if texts := {name: column["counts"] for name, column in columns.items() if name not in numbers}:
+        counts = [", ".join(f"{x}: {n:,}" for x, n in each.items()) for each in texts.values()]
+        yield table("Categories", pd.DataFrame({"rows in each": counts}, list(texts)))
 
 
-def _from_scratch(study: Study) -> list[Part]:
+def _from_scratch(study: Study) -> Iterator[Part]:
     gaps = study.comparison
     ours, library = study.models[gaps.scratch], study.models[gaps.reference]
     text = (
@@ -126,71 +115,56 @@ def _from_scratch(study: Study) -> list[Part]:
         text += "They need not agree, since at least one stopped short of the minimum. "
     elif gaps.collinear:
         text += "They need not agree: the columns are collinear, so many fits tie for the minimum. "
-    text += (
-        f"Our gradient differs from central differences by a relative {gaps.gradient_check:.1e}."
-    )
+    text += "Our gradient differs from central differences by a relative "
+    yield paragraph(f"{text}{gaps.gradient_check:.1e}.")
 
-    names = dict.fromkeys([gaps.scratch, gaps.reference, f"scratch_gd_{SCALINGS[ours.scaled]}"])
-    models = [study.models[name] for name in names]
-    first = study.data.target.iloc[study.split.test[:5]]
-    rows = {model.method: study.task.outputs(model.z["test"][:5]) for model in models}
-    frame = pd.DataFrame({"actual": first, **rows}).rename(index="line {}".format)
-    return [
-        paragraph(text),
-        _coefficients(study, models),
-        table("The first test predictions", frame),
-    ]
+    descent = study.models[f"scratch_gd_{SCALINGS[ours.scaled]}"]
+    models = [ours, library] + [descent] * (descent is not ours)
+    yield _coefficients(study, models)
+    first = {"actual": study.data.target.iloc[study.split.test[:5]]}
+    first |= {model.method: study.task.outputs(model.z["test"][:5]) for model in models}
+    yield table("The first test predictions", pd.DataFrame(first).rename(index="line {}".format))
 
 
-def _rates(study: Study, scaling: str) -> str:
-    trial, best = study.trials[scaling], study.trials[scaling].best
-    text = (
-        f"On {scaling} features every step lowers the loss at rates below {trial.limit:.3g}. "
-        f"The best rate tried, {best.rate:g}, "
-    )
-    if best.status == "converged":
-        text += f"came within {CLOSE:.1%} of the minimum at epoch {best.converged_at}."
-    else:
-        text += f"reached a loss of {best.losses[-1]:.4g} in {len(best.losses)} epochs"
-        text += f"; the minimum is {trial.minimum:.4g}." if trial.minimum else "."
-    for status in ("overshot", "oscillating", "diverged"):
-        if failed := [f"{run.rate:g}" for run in trial.runs if run.status == status]:
-            text += f" {status.capitalize()}: {', '.join(failed)}."
-    test = pd.DataFrame(trial.errors[best.rate]).loc["test"]
-    if test.min() < 0.95 * test.iloc[-1]:
-        text += (
-            f" At the best rate the test error rose from {test.min():.3g} after {test.idxmin()} "
-            f"epochs to {test.iloc[-1]:.3g}: the longer run overfits."
-        )
-    return text
+def _rates(study: Study) -> Iterator[Part]:
+    for scaling, trial in study.trials.items():
+        best, test = trial.best, pd.DataFrame(trial.errors[trial.best.rate]).loc["test"]
+        text = f"On {scaling} features every step lowers the loss at rates below {trial.limit:.3g}."
+        text += f" The best rate tried, {best.rate:g}, "
+        if best.status == "converged":
+            text += f"came within {CLOSE:.1%} of the minimum at epoch {best.converged_at}."
+        else:
+            text += f"reached a loss of {best.losses[-1]:.4g} in {len(best.losses)} epochs"
+            text += f"; the minimum is {trial.minimum:.4g}." if trial.minimum else "."
+        for status in ("overshot", "oscillating", "diverged"):
+            if failed := [f"{run.rate:g}" for run in trial.runs if run.status == status]:
+                text += f" {status.capitalize()}: {', '.join(failed)}."
+        if test.min() < 0.95 * test.iloc[-1]:
+            text += f" At the best rate the test error rose from {test.min():.3g} after "
+            text += f"{test.idxmin()} epochs to {test.iloc[-1]:.3g}: the longer run overfits."
+        yield paragraph(text)
+    yield from (picture(figures.loss_curves, study), picture(figures.rates, study))
 
 
-def _regularisation(study: Study) -> list[Part]:
-    task, parts = study.task, [paragraph(_penalty(study, penalty)) for penalty in study.sweep]
+def _regularisation(study: Study) -> Iterator[Part]:
+    task, models = study.task, [model for path in study.sweep.values() for model in path]
+    yield from (paragraph(_penalty(study.winners[x], path)) for x, path in study.sweep.items())
     if set(study.sweep) != {"none"}:
-        parts.append(replace(figures.sweep(study), name=task.sweep_figure))
-    models = [model for path in study.sweep.values() for model in path]
+        yield replace(picture(figures.sweep, study), name=task.sweep_figure)
     rows = [
-        {
-            task.knob: model.strength,
-            "train": model.errors()["train"],
-            "validation": model.validation,
-            "test": model.errors()["test"],
-            "in use": model.nonzero,
-            "norm": model.norm,
-            "converged": model.converged,
-            "in every fold": model.folds_converged,
-        }
-        for model in models
+        {task.knob: m.strength, **m.errors(), "validation": m.validation, "in use": m.nonzero}
+        | {"norm": m.norm, "converged": m.converged, "in every fold": m.folds_converged}
+        for m in models
     ]
     caption = f"Error ({task.labels[task.criterion]}) and coefficients over the grid"
-    grid = table(caption, pd.DataFrame(rows, [model.method for model in models]))
-    return [*parts, grid, figures.coefficients(study), _coefficients(study, study.winners.values())]
+    yield table(caption, pd.DataFrame(rows, [model.method for model in models]))
+    yield picture(figures.coefficients, study)
+    yield _coefficients(study, study.winners.values())
 
 
-def _penalty(study: Study, penalty: str) -> str:
-    task, path, best = study.task, study.sweep[penalty], study.winners[penalty]
-    label, text = task.labels[task.criterion], f"{METHODS[penalty].capitalize()}: "
+def _penalty(best: Model, path: list[Model]) -> str:
+    task, text = best.task, f"{best.method.capitalize()}: "
+    label = task.labels[task.criterion]
     if math.isnan(best.validation):
         return text + "at no strength did every fit converge."
     text += f"{task.knob} = {best.strength:g} was chosen; " if best.strength else ""
@@ -199,18 +173,15 @@ def _penalty(study: Study, penalty: str) -> str:
         f"coefficients in use and a norm of {cell(best.norm)}."
     )
     for end, fault in ((path[0], "underfits"), (path[-1], "overfits")):
-        train = end.errors()["train"]
         if end.validation > 1.02 * best.validation:
-            text += (
-                f" {task.knob} = {end.strength:g} {fault}: train {label} {cell(train)}, "
-                f"validation {cell(end.validation)}."
-            )
+            text += f" {task.knob} = {end.strength:g} {fault}: train {label} "
+            text += f"{cell(end.errors()['train'])}, validation {cell(end.validation)}."
     if best.strength and all(model.validation <= 1.02 * best.validation for model in path):
         text += " No strength on the grid is more than 2% worse."
     return f"{text} {verdict.grid_edge(best) if best.converged else 'It did not converge.'}"
 
 
-def _scaling(study: Study) -> list[Part]:
+def _scaling(study: Study) -> Iterator[Part]:
     key, gain = study.task.criterion, study.trials["scaled"].limit / study.trials["unscaled"].limit
     errors: dict[str, dict[str, str]] = {}
     for name in ("scratch_gd", *study.sweep):
@@ -218,8 +189,8 @@ def _scaling(study: Study) -> list[Part]:
             model = study.models[f"{name}_{scaling}"]
             error = cell(model.scores["test"][key]) + " (not converged)" * (not model.converged)
             errors.setdefault(scaling, {})[model.method] = error
-    text = f"Scaling multiplies the largest safe rate by {cell(float(f'{gain:.2g}'))}."
-    return [paragraph(text), table(f"Test {study.task.labels[key]}", pd.DataFrame(errors))]
+    yield paragraph(f"Scaling multiplies the largest safe rate by {cell(float(f'{gain:.2g}'))}.")
+    yield table(f"Test {study.task.labels[key]}", pd.DataFrame(errors))
 
 
 def _coefficients(study: Study, models: Iterable[Model]) -> Part:

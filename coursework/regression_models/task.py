@@ -50,7 +50,7 @@ class Task:
 
     # The report
     answer: Callable[["Study"], str]
-    main_figure: Callable[["Study"], Part]
+    main_figure: Callable[["Study", Any], None]  # draws on a Matplotlib figure
     sweep_figure: str  # its file's name
     findings: Callable[["Study"], dict[str, Any]]  # this task's own entries in metrics.json
     diagnostics: Callable[["Study"], list[Part]]
