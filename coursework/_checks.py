@@ -22,11 +22,11 @@ def array(values: ArrayLike, name: str, ndim: int) -> Array:
     return result
 
 
-def samples(X: ArrayLike, y: ArrayLike, name: str = "X") -> tuple[Array, Array]:
-    """Read a matrix, called `name` in messages, and a vector y with one value for each row."""
-    X, y = array(X, name, 2), array(y, "y", 1)
+def samples(X: ArrayLike, y: ArrayLike, name: str = "X", y_name: str = "y") -> tuple[Array, Array]:
+    """Read a matrix, and a vector with one value for each row. The names are for messages."""
+    X, y = array(X, name, 2), array(y, y_name, 1)
     if len(X) != len(y):
-        raise ValueError(f"{name} has {len(X)} rows, but y has {len(y)} values")
+        raise ValueError(f"{name} has {len(X)} rows, but {y_name} has {len(y)} values")
     return X, y
 
 

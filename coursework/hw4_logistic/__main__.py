@@ -11,13 +11,12 @@ import numpy as np
 from .. import _checks
 from .._checks import Array
 from .._cli import announce, clean_exit, output_folder, printable, progress, require_extra
-from ._programs import SOLVERS
 from .bayes import bayes_scores
 from .kernel import fit_kernel_logistic, kernel_matrix
 from .linear import fit_logistic, linear_scores
-from .points import MAX_POINTS, read_classes, sample_classes, stack_classes
+from .points import read_classes, sample_classes, stack_classes
 
-POINT_LIMITS = {"newton": MAX_POINTS, "cvxpy": 1000}
+POINT_LIMITS = {"newton": 5000, "cvxpy": 1000}  # the kernel matrix of 5,000 takes 200 MB
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -51,12 +50,12 @@ def _arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         description=__doc__,
     )
     add = parser.add_argument
-    files = f"text files with two numbers a line, {MAX_POINTS:,} points in all at most"
+    files = f"text files with two numbers a line, {POINT_LIMITS['newton']:,} points in all at most"
     add("files", nargs="*", type=Path, metavar="CLASS0 CLASS1", help=files)
     add("--out", type=Path, default="out/hw4", metavar="DIR", help="for figures (default: out/hw4)")
     add("--lam", type=float, default=1e-4, help="the penalty's strength (default: 0.0001)")
     add("--h", type=float, default=1.0, help="the kernel's width (default: 1)")
-    add("--solver", choices=SOLVERS, default="newton", help="for both fits (default: newton)")
+    add("--solver", choices=POINT_LIMITS, default="newton", help="for both fits (default: newton)")
     add("--seed", type=int, default=0, help="for 100 points, without files (default: 0)")
     args = parser.parse_intermixed_args(argv)
     if len(args.files) not in (0, 2):

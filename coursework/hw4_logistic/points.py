@@ -1,13 +1,12 @@
-"""The two classes of points in the plane: read from text files, or drawn from a seed."""
+"""The two classes of points in the plane: read from text files, drawn from a seed, or mirrored."""
 
 import re
 from pathlib import Path
 
 import numpy as np
 
-from .._checks import Array, unmasked
+from .._checks import Array, array, unmasked
 
-MAX_POINTS = 5000  # in both classes together: their kernel matrix takes 200 MB
 MAX_CHARACTERS = 2_000_000
 MAX_COORDINATE = 1e15
 
@@ -20,6 +19,13 @@ def sample_classes(n: int = 100, seed: int = 0) -> tuple[Array, Array]:
     class0 = rng.normal(size=(n // 2, 2)) @ [[1.9, -0.8], [0, 1.7]] + [0.5, 0.5]
     class1 = rng.normal(size=(n - n // 2, 2)) @ [[1.3, 0.3], [0, 1.8]] + [4.5, 4.5]
     return class0, class1
+
+
+def mirrored_classes(centre: tuple[float, float]) -> tuple[Array, Array]:
+    """Return two separable classes, each the other's reflection through centre."""
+    half = np.array([[0.2, 0.8], [0.9, 0.1], [0.6, 1.1], [1.3, 0.7], [1.5, -0.2]])
+    middle = array(centre, "centre", 1)
+    return middle - half, middle + half
 
 
 def stack_classes(class0: Array, class1: Array) -> tuple[Array, Array]:
@@ -36,9 +42,7 @@ def read_classes(path0: Path, path1: Path) -> tuple[Array, Array]:
     """
     (names0, class0), (names1, class1) = _read(path0), _read(path1)
     if names0 != names1 and names0 == names1[::-1]:
-        raise ValueError(
-            f"{path0} and {path1} name their columns in opposite orders; swap one pair"
-        )
+        raise ValueError(f"{path0} and {path1} name their columns in opposite orders; swap a pair")
     if np.array_equal(class0, class1):
         raise ValueError(f"{path0} and {path1} hold the same points; give one file for each class")
     return class0, class1
@@ -65,17 +69,14 @@ def _parse(text: str) -> tuple[list[str], Array]:
     lines, columns = table.cells.index, [cells.Column(x) for _, x in table.cells.items()]
     if len(columns) != 2:
         raise ValueError(f"line {lines[0]} must hold two numbers, but has {len(columns)} fields")
-    if len(lines) > MAX_POINTS:
-        raise ValueError(f"too many points; the limit is {MAX_POINTS:,}")
 
     mark = cells.decimal_mark(columns, advice="write decimals with a point, and no thousands mark")
     points = np.column_stack([column.readings(mark) for column in columns])
-    for line, point, row in zip(lines, points, table.cells.to_numpy()):
-        if not abs(point).max() <= MAX_COORDINATE:  # which NaN fails too
-            raise ValueError(
-                f"line {line} must hold two numbers, each within {MAX_COORDINATE:g} of 0, "
-                f"but reads {tables.listing(row)}"
-            )
+    for line in lines[~(abs(points).max(axis=1) <= MAX_COORDINATE)]:  # which NaN fails too
+        raise ValueError(
+            f"line {line} must hold two numbers, each within {MAX_COORDINATE:g} of 0, "
+            f"but reads {tables.listing(table.cells.loc[line])}"
+        )
     if not table.has_header and list(table.cells.iloc[0]) == ["0", "1"] and (points % 1).any():
         raise ValueError(
             f"line {lines[0]}: 0 and 1 may be a point or the column names that pandas writes; "

@@ -7,7 +7,6 @@ import gc
 import io
 import sys
 from collections.abc import Sequence
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +19,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     classify, table = given.pop("study") == "classification", given.pop("table")
     out = given.pop("out")
     with clean_exit(), progress():
-        settings = Settings(
-            **{f.name: given.pop(f.name) for f in fields(Settings) if f.name in given}
-        )
+        settings = Settings(**{key: given.pop(key) for key in vars(Settings()) if key in given})
         if table is None and given:  # all that is left is about reading a table
             raise ValueError(f"--{next(iter(given))} needs a TABLE")
         if table is not None and "target" not in given:
@@ -46,10 +43,8 @@ def main(argv: Sequence[str] | None = None) -> None:
                 data = datasets.from_table(table, datasets.TableOptions(**given), classify=classify)
             study = run_study(data, settings)
             report.write(study, scratch)
-            if table is not None and any(
-                (old := out / new.name).exists() and old.samefile(table)
-                for new in scratch.iterdir()
-            ):
+            replaced = [old for new in scratch.iterdir() if (old := out / new.name).exists()]
+            if table is not None and any(map(table.samefile, replaced)):
                 raise ValueError(f"the results would replace {table}: choose another --out")
 
     if isinstance(sys.stdout, io.TextIOWrapper):

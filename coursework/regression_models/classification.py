@@ -118,7 +118,7 @@ def findings(study: Study) -> dict[str, Any]:
     test, stops = study.selected.outcome("test"), []
     for scaled, limit in product((False, True), (1, 3, 10, 30, 100)):
         announce(f"lbfgs for {limit} iterations")
-        design, model = study.design(scaled), LogisticRegression(max_iter=limit)
+        design, model = study.design(scaled), LogisticRegression(C=np.inf, max_iter=limit)
         theta, converged = solution(model.fit(*design.train), design.train)
         errors = design.errors(log_loss, theta)
         stops.append({"scaled": scaled, "max_iter": limit, "converged": converged, **errors})
@@ -139,13 +139,12 @@ def answer(study: Study) -> str:
 def diagnostics(study: Study) -> list[Part]:
     drawn = [roc_curves, calibration] + [decision_regions] * (len(study.design(False).terms) > 1)
     stops = pd.DataFrame(study.results["lbfgs"]).set_index("max_iter").rename_axis(None)
-    caption = "Log loss of LogisticRegression's default solver, cut off after so many iterations"
+    caption = "Log loss with no penalty, when lbfgs is cut off after so many iterations"
     return [*(picture(draw, study) for draw in drawn), table(caption, stops)]
 
 
 def confusion_matrix(study: Study, figure: Figure) -> None:
     """The test rows by actual and predicted class."""
-    figure.set_size_inches(4.6, 3.8)
     ax, labels = figure.subplots(), [short(name, 18) for name in study.data.classes]
     display = ConfusionMatrixDisplay(np.array(study.results["confusion"]), display_labels=labels)
     display.plot(ax=ax, cmap="Blues", colorbar=False, values_format=",", text_kw={"size": 14})
@@ -154,7 +153,6 @@ def confusion_matrix(study: Study, figure: Figure) -> None:
 
 def roc_curves(study: Study, figure: Figure) -> None:
     """ROC curves of the selected model and of the from-scratch ones."""
-    figure.set_size_inches(4.8, 4.4)
     ax, lines = figure.subplots(), ("--", "-", ":", "-.")
     curves = {f"best model, {side}": study.selected.outcome(side) for side in SIDES}
     for x in study.trials:
@@ -168,7 +166,6 @@ def roc_curves(study: Study, figure: Figure) -> None:
 
 def calibration(study: Study, figure: Figure) -> None:
     """The share of positive test rows against their predicted probability."""
-    figure.set_size_inches(4.8, 4.4)
     ax, found = figure.subplots(), study.results["calibration"]
     ax.plot([0, 1], [0, 1], ":", color=GREY)
     ax.plot("predicted", "observed", "o-", data=(bins := pd.DataFrame(found["bins"])))

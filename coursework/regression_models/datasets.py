@@ -56,7 +56,6 @@ class TableOptions:
 def diabetes() -> Dataset:
     """The default for regression, in raw units, from the copy inside scikit-learn."""
     data = load_diabetes(scaled=False, as_frame=True).frame.rename(index=lambda i: i + 1)
-    data = data.rename(columns={"target": "progression"})
     return Dataset(
         "Diabetes",
         "Ten measurements on each of 442 diabetes patients, and how far the disease had "
@@ -65,8 +64,8 @@ def diabetes() -> Dataset:
         "s4 total cholesterol / HDL, s5 probably the log of triglycerides, and s6 blood sugar. "
         "From B. Efron, T. Hastie, I. Johnstone and R. Tibshirani, "
         '"Least Angle Regression", Annals of Statistics, 2004, as shipped in scikit-learn.',
-        data.drop(columns="progression"),
-        data["progression"],
+        data.drop(columns="target"),
+        data["target"].rename("progression"),
     )
 
 
@@ -100,7 +99,8 @@ def from_table(path: str | Path, options: TableOptions, *, classify: bool) -> Da
     features = _read_columns(table, options, notes, doubts)
     target = features.pop(name := table.find(options.target))
 
-    kept = {name: values for name, values in features.items() if not _is_free_text(values)}
+    most = min(MAX_CATEGORIES, max(len(target), MIN_ROWS) / 2)
+    kept = {name: x for name, x in features.items() if x.dtype == float or x.nunique() <= most}
     if texts := [name for name in features if name not in kept]:
         doubts.append(f"Left out {listing(texts)}: too many different texts to be categories.")
     if not kept:
@@ -180,11 +180,6 @@ def _labels_rows(column: pd.Series, alone: bool) -> bool:
     in_order = (numbers.diff().abs() == 1).mean() > 0.5  # some rows may have been deleted
     counts = in_order or numbers.max() - numbers.min() < len(numbers)  # or all shuffled
     return bool(_IDENTIFIER.fullmatch(column.name) or (counts and not alone))
-
-
-def _is_free_text(values: pd.Series) -> bool:
-    most = min(MAX_CATEGORIES, max(len(values), MIN_ROWS) / 2)
-    return values.dtype != float and values.nunique() > most
 
 
 def _two_classes(target: pd.Series, positive: Sequence[str]) -> tuple[pd.Series, list[str]]:

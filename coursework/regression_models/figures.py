@@ -6,7 +6,7 @@ from collections.abc import Callable
 from html import escape
 from typing import Any
 
-import matplotlib as mpl
+import matplotlib.style
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -14,8 +14,7 @@ from matplotlib.ticker import AutoLocator, LogLocator, NullLocator
 
 from .._checks import Array
 from .._cli import announce, printable
-from .fitting import Study
-from .models import METHODS, SCALINGS
+from .fitting import METHODS, SCALINGS, Study
 from .page import Part
 from .pipelines import quiet
 
@@ -27,8 +26,6 @@ _RATE_COLOURS = ("#56b4e9", BLUE, GREEN, ORANGE, "#cc79a7", RED)
 _UNSTEADY = {"lw": 0.9, "alpha": 0.7, "zorder": 1}  # so that a zigzag hides no other curve
 _STYLE: Any = {
     "text.parse_math": False,  # a dollar sign in a column's name stays a dollar sign
-    "text.usetex": False,
-    "axes.formatter.use_mathtext": False,
     "font.size": 9,
     "axes.titlesize": 10,
     "axes.spines.top": False,
@@ -40,8 +37,8 @@ _STYLE: Any = {
 def picture(draw: Callable[[Study, Figure], None], study: Study) -> Part:
     """Draw a figure. The function's name and docstring become those of the Part."""
     announce(f"drawing {draw.__name__}")
-    with mpl.rc_context(_STYLE), quiet():
-        figure, png = Figure(layout="constrained"), io.BytesIO()
+    with matplotlib.style.context(["default", _STYLE]), quiet():
+        figure, png = Figure((4.8, 4.4), layout="constrained"), io.BytesIO()
         draw(study, figure)
         figure.savefig(png, format="png", dpi=100)
     text, source = draw.__doc__ or "", b64encode(png.getvalue()).decode()

@@ -13,9 +13,8 @@ The first form of the loss reuses d. The second is slower, but never cancels or 
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 import numpy as np
@@ -53,46 +52,36 @@ def descend(
 
     Given several rates, both results have a row for each. The runs share every pass over X.
     """
-    # The thread starts only if it is used.
-    with np.errstate(all="ignore"), ThreadPoolExecutor(1, "", np.seterr, ("ignore",)) as helper:
-        return _descend(X, y, np.array(lr), num_epochs, helper, stop)
-
-
-def _descend(
-    X: Array, y: Array, lr: Array, num_epochs: int, helper: Executor, stop: Event | None
-) -> tuple[Array, Array]:
-    n, width = len(y), X.shape[1] + 1
-    batch = min(num_epochs, max(1, _BATCH_CELLS // (lr.size * max(n, width))))
-    if two_threads := n * width >= _TWO_THREAD_CELLS and n > 1:
-        pending = helper.submit(_SignedRows, X[n // 2 :], y[n // 2 :], lr / n, batch)
-        parts = [_SignedRows(X[: n // 2], y[: n // 2], lr / n, batch), pending.result()]
-    else:
-        parts = [_SignedRows(X, y, lr / n, batch)]
-    sum_a, sum_wa = sum(part.sum_a for part in parts), sum(part.sum_wa for part in parts)
+    rates, n, width = np.array(lr), len(y), X.shape[1] + 1
+    batch = min(num_epochs, max(1, _BATCH_CELLS // (rates.size * max(n, width))))
+    theta, losses = np.zeros((*rates.shape, width)), np.full((num_epochs, *rates.shape), np.inf)
+    half = n // 2 if n * width >= _TWO_THREAD_CELLS else 0  # the rows of a second thread, if any
 
     def over_all_rows(method: Callable[..., Array], *arguments: object) -> Array:
-        if not two_threads:
+        if not half:
             return method(parts[0], *arguments)
         job = helper.submit(method, parts[1], *arguments)
         return method(parts[0], *arguments) + job.result()
 
-    theta, losses = np.zeros((*lr.shape, width)), np.full((num_epochs, *lr.shape), np.inf)
-    for start in range(0, num_epochs, batch):
-        history = []
-        for epoch in range(min(batch, num_epochs - start)):
-            history.append(theta)
-            theta = theta + over_all_rows(_SignedRows.step, theta, epoch)
+    with np.errstate(all="ignore"), ThreadPoolExecutor(1, "", np.seterr, ("ignore",)) as helper:
+        jobs = [helper.submit(_SignedRows, X[:half], y[:half], rates / n, batch)] if half else []
+        parts = [_SignedRows(X[half:], y[half:], rates / n, batch), *(x.result() for x in jobs)]
+        sum_rest = sum(part.sum_a - part.sum_wa for part in parts)  # of (1 - w) * a
+        for start in range(0, num_epochs, batch):
+            thetas = np.empty((min(batch, num_epochs - start), *theta.shape))
+            for epoch in range(len(thetas)):
+                thetas[epoch] = theta
+                theta = theta + over_all_rows(_SignedRows.step, theta, epoch)
 
-        thetas = np.array(history)
-        sum_log_d = over_all_rows(_SignedRows.sum_log_d, len(thetas))
-        totals = sum_log_d - thetas @ (sum_a - sum_wa)
-        # Take the second form of the loss where the first overflowed or lost over four digits.
-        rough = ~(totals > 1e-4 * (sum_log_d + _GROUP + np.abs(thetas) @ np.abs(sum_a - sum_wa)))
-        if rough.any():
-            totals[rough] = over_all_rows(_SignedRows.sum_losses, thetas[rough])
-        losses[start : start + batch] = totals / n
-        if not np.isfinite(totals[-1]).any() or (stop and stop.is_set()):
-            break
+            sum_log_d = over_all_rows(_SignedRows.sum_log_d, len(thetas))
+            totals = sum_log_d - thetas @ sum_rest
+            # Take the second form of the loss where the first overflowed or lost over four digits.
+            rough = ~(totals > 1e-4 * (sum_log_d + _GROUP + np.abs(thetas) @ np.abs(sum_rest)))
+            if rough.any():
+                totals[rough] = over_all_rows(_SignedRows.sum_losses, thetas[rough])
+            losses[start : start + batch] = totals / n
+            if not np.isfinite(totals[-1]).any() or (stop and stop.is_set()):
+                break
     return theta, losses.T
 
 
@@ -103,12 +92,11 @@ class _SignedRows:
         width, runs = X.shape[1] + 1, np.shape(rate)
         slices = row_blocks(X, min(_BLOCK_CELLS, _BLOCK_ROWS * width // rate.size))
         self.sum_a, self.sum_wa = np.zeros((2, width))
-        self.d = _aligned(batch, *runs, len(y) + -len(y) % _GROUP)
-        self.d[..., len(y) :] = 1  # the padding adds log(1) to a sum
-        margins = _aligned(rate.size * slices[0].stop)
+        self.d = np.ones((batch, *runs, len(y) + -len(y) % _GROUP))  # the padding adds log(1)
+        margins = np.empty(rate.size * slices[0].stop)
         self.blocks = []
         for rows in slices:
-            a, w = _aligned(width, rows.stop - rows.start), np.minimum(y[rows], 1 - y[rows])
+            a, w = np.empty((width, rows.stop - rows.start)), np.minimum(y[rows], 1 - y[rows])
             np.copysign(1, y[rows] - 0.5, out=a[0])
             np.multiply(X[rows].T, a[0], out=a[1:])
             self.sum_a += a.sum(axis=1)
@@ -136,10 +124,3 @@ class _SignedRows:
         """Return sum(softplus(-v) + w*v) for each theta."""
         sums = (softplus(-thetas @ a).sum(axis=1) for a, *_ in self.blocks)
         return sum(sums, thetas @ self.sum_wa)
-
-
-def _aligned(*shape: int) -> Array:
-    """Return an empty array that starts on a cache line, which speeds up vector loads."""
-    memory = np.empty(math.prod(shape) + 7)
-    start = -memory.ctypes.data % 64 // 8
-    return memory[start : start + len(memory) - 7].reshape(shape)

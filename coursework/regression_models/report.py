@@ -11,8 +11,7 @@ import pandas as pd
 
 from . import figures, verdict
 from .figures import picture
-from .fitting import Study
-from .models import SCALINGS, Model
+from .fitting import SCALINGS, Model, Study
 from .page import Part, callout, cell, paragraph, render, table
 from .rates import CLOSE
 
@@ -205,12 +204,10 @@ def _coefficients(study: Study, models: Iterable[Model]) -> Part:
 
 
 def _predictions(study: Study) -> pd.DataFrame:
+    actual = study.data.target.iloc[np.append(study.split.train, study.split.test)]
+    is_test = np.repeat([0, 1], [len(study.split.train), len(study.split.test)])
+    frame = pd.DataFrame({"line": actual.index, "is_test": is_test, "actual": actual})
     scratch = [name for name in study.models if name.startswith("scratch")]
-    blocks = []
-    for side, places in (("train", study.split.train), ("test", study.split.test)):
-        actual = study.data.target.iloc[places]
-        columns = {"line": actual.index, "is_test": float(side == "test"), "actual": actual}
-        for name in (study.selected_name, *scratch, study.task.reference):
-            columns[name] = study.task.outputs(study.models[name].z[side])
-        blocks.append(pd.DataFrame(columns))
-    return pd.concat(blocks).sort_index()
+    for name in (study.selected_name, *scratch, study.task.reference):
+        frame[name] = study.task.outputs(np.concatenate([*study.models[name].z.values()]))
+    return frame.sort_index()

@@ -14,8 +14,7 @@ from threadpoolctl import threadpool_limits
 from . import verdict
 from .classification import CLASSIFICATION
 from .datasets import Dataset
-from .fitting import Study
-from .models import Model
+from .fitting import Model, Study
 from .pipelines import quiet
 from .rates import Trial
 from .regression import REGRESSION

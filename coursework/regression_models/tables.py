@@ -42,11 +42,8 @@ class Table:
                 return hits[0]
         if re.fullmatch(r"-?\d{1,9}", key) and 1 <= abs(int(key)) <= len(names):
             return names[int(key) - (int(key) > 0)]
-        known = (
-            f"The columns are {listing(names)}"
-            if self.has_header
-            else "No header was found (if there is one, pass --header)"
-        )
+        none = "No header was found (if there is one, pass --header)"
+        known = f"The columns are {listing(names)}" if self.has_header else none
         raise ValueError(f"there is no column {key!r}. {known}; by number, 1 to {len(names)}")
 
     def may_begin_with_names(self) -> bool:

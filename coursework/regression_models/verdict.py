@@ -4,8 +4,7 @@ import math
 
 import pandas as pd
 
-from .fitting import Study
-from .models import Model
+from .fitting import Model, Study
 from .tables import listing
 
 
@@ -38,9 +37,7 @@ def doubts(study: Study) -> list[str]:
             break
     train, test = chosen.errors().values()
     if test >= 0.95 * study.guessing_error:
-        found.append(
-            "On the test rows the model is little or no better than ignoring the features."
-        )
+        found.append("On unseen rows the model is little or no better than ignoring the features.")
     elif test > 2 * train and not found:
         found.append(
             f"The test {task.labels[task.criterion]} is {test:.4g}, over twice the training rows' "
@@ -63,14 +60,12 @@ def doubts(study: Study) -> list[str]:
 
 def grid_edge(model: Model) -> str:
     """Say so if a model's strength is at an end of the grid."""
-    grid = model.task.grid
-    ends = {grid[0]: ("strongest", "stronger"), grid[-1]: ("weakest", "weaker")}
-    if model.strength not in ends:
+    if model.strength not in (model.task.grid[0], model.task.grid[-1]):
         return ""
-    most, more = ends[model.strength]
+    kind = "strong" if model.strength == model.task.grid[0] else "weak"
     return (
-        f"{model.task.knob} = {model.strength:g} is at the edge of the grid: it is the {most} "
-        f"penalty tried, and a {more} one might do better."
+        f"{model.task.knob} = {model.strength:g} is at the edge of the grid: it is the {kind}est "
+        f"penalty tried, and a {kind}er one might do better."
     )
 
 
