@@ -72,7 +72,7 @@ def output_folder(folder: Path) -> Iterator[Path]:
     After a failure `folder` is as it was. Files in it under other names are never touched.
     """
     # The nearest folder that exists, so that each move is a rename within one file system.
-    home = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    home = next(x for x in (folder, *folder.absolute().parents) if x.exists() or x.is_symlink())
     if not home.is_dir():
         raise ValueError(f"cannot write into {home}: it is a file, not a folder")
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=home) as scratch:

@@ -40,6 +40,7 @@ def logistic_model(
         l1_ratio=L1_SHARE[penalty],
         gradient_tol=1e-7,
         max_inner_iter=1000,
+        hessian_approx=1e-3,  # a step skips the rows whose curvature has barely changed
         selection="random",  # far quicker than taking collinear columns in turn
         random_state=settings.seed,
         **shared,

@@ -27,7 +27,6 @@ def row_blocks(X: Array, cells: int = 90_000, at_least: int = 64) -> list[slice]
     """Cut the rows into near-equal blocks, by default of 0.7 MB, to fit a core's own cache."""
     most = max(at_least, cells // (X.shape[1] + 1))
     size = -(-len(X) // -(-len(X) // most))
-    size += -size % 8  # whole cache lines
     return [slice(start, min(start + size, len(X))) for start in range(0, len(X), size)]
 
 

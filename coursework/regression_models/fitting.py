@@ -106,6 +106,7 @@ class Study:
             for model in (best, *self._fit(penalty, [best.strength], switched)):
                 library[f"{penalty}_{SCALINGS[model.scaled]}"] = model
 
+        announce("gradient descent at each rate")
         self.trials = {scaling: job.result() for scaling, job in pending.items()}
         self.models = self._from_scratch() | {task.reference: self.reference} | library
         self.comparison = Comparison(self)
@@ -157,7 +158,6 @@ class Comparison:
     """How far the model named `scratch` is from scikit-learn's, named `reference`."""
 
     def __init__(self, study: Study) -> None:
-        announce("checking the gradient")
         task, library, (X, y) = study.task, study.reference, study.design(True).train
         descent = f"scratch_gd_{SCALINGS[library.scaled]}"
         self.scratch = "scratch_least_squares" if task.exact_fit else descent

@@ -6,7 +6,6 @@ from threading import Event
 import numpy as np
 
 from .._checks import Array
-from .._cli import announce
 from .linear import rate_limit
 from .pipelines import Design
 from .task import Task
@@ -47,7 +46,6 @@ class Trial:
     def __init__(
         self, task: Task, design: Design, epochs: int, minimum: float | None, stop: Event
     ) -> None:
-        announce("gradient descent at several rates")
         self.limit, self.minimum = rate_limit(design.train.X) / task.curvature, minimum
         self.errors: dict[float, dict[int, dict[str, float]]] = defaultdict(dict)
         self.runs: list[Run] = []

@@ -128,6 +128,22 @@ def test_a_failure_leaves_earlier_results_whole(tmp_path):
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a", "old")]
 
 
+def test_a_new_folder_appears_only_with_its_results(tmp_path):
+    with pytest.raises(KeyboardInterrupt), output_folder(tmp_path / "a" / "b"):
+        raise KeyboardInterrupt
+    assert not list(tmp_path.iterdir())
+    with output_folder(tmp_path / "a" / "b") as scratch:
+        (scratch / "c").write_text("new")
+    assert sorted(tmp_path.rglob("*")) == [tmp_path / x for x in ("a", "a/b", "a/b/c")]
+
+
+@pytest.mark.parametrize("out", ["file", "file/inner"])
+def test_a_file_in_the_folders_place_is_refused_before_any_work(tmp_path, out):
+    (tmp_path / "file").touch()
+    with pytest.raises(ValueError, match="file: it is a file, not a folder"):
+        output_folder(tmp_path / out).__enter__()
+
+
 def test_without_the_extra_the_command_says_how_to_install_it(tmp_path):
     code = "import sys; sys.modules['sklearn'] = None; import runpy; "
     code += "runpy.run_module('coursework.regression_models', run_name='__main__')"

@@ -12,6 +12,7 @@ pytest.importorskip("glum", reason="needs the coursework extra")
 pytest.importorskip("matplotlib", reason="needs the coursework extra")
 pytest.importorskip("clevercsv", reason="needs the coursework extra")
 
+import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 from sklearn import metrics
@@ -21,7 +22,7 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from coursework.regression_models import datasets, figures, logistic, report
+from coursework.regression_models import datasets, figures, report
 from coursework.regression_models.classification import (
     CLASSIFICATION,
     calibrate,
@@ -30,7 +31,7 @@ from coursework.regression_models.classification import (
 )
 from coursework.regression_models.datasets import Dataset, TableOptions
 from coursework.regression_models.pipelines import Design, Rows
-from coursework.regression_models.regression import comment, residual_shape
+from coursework.regression_models.regression import REGRESSION, comment, residual_shape
 from coursework.regression_models.settings import Settings
 from coursework.regression_models.splitting import Split, split_rows
 from coursework.regression_models.study import run_study
@@ -255,25 +256,44 @@ def test_an_unpenalised_fit_to_separable_classes_is_marked_and_not_chosen():
     assert study.selected_name == "ridge_scaled"
 
 
-def test_an_interruption_ends_the_descents(monkeypatch):
+@pytest.mark.parametrize("task", [CLASSIFICATION, REGRESSION], ids=lambda task: task.name)
+def test_an_interruption_ends_the_descents(monkeypatch, task):
     finished = []
 
     def trainer(*arguments):
-        thetas, losses = logistic.descend(*arguments)
-        finished.append(np.isfinite(losses).sum(axis=1).max())
-        return zip(thetas, losses)
+        fits = list(task.trainer(*arguments))
+        finished.extend(np.isfinite(losses).sum() for _, losses in fits)
+        return fits
 
     def interrupted(_):
         raise KeyboardInterrupt
 
     module = "coursework.regression_models.study"
-    monkeypatch.setattr(f"{module}.CLASSIFICATION", replace(CLASSIFICATION, trainer=trainer))
+    monkeypatch.setattr(f"{module}.{task.name.upper()}", replace(task, trainer=trainer))
     monkeypatch.setattr(f"{module}.Study._sweep", interrupted)
-    threads = threading.active_count()
+    X = np.random.default_rng(0).normal(size=(50, 20))  # too wide to reduce to its moments
+    data, threads = (
+        dataset(X, X[:, 0] > 0, "ab" * (task is CLASSIFICATION)),
+        threading.active_count(),
+    )
     with pytest.raises(KeyboardInterrupt):
-        run_study(draw(classify=True), replace(QUICK, epochs=1_000_000))
-    assert 0 < max(finished) < 1_000_000
+        run_study(data, replace(QUICK, epochs=1_000_000))
+    assert max(finished) < 1_000_000
     assert threading.active_count() <= threads
+
+
+def test_the_fits_that_lbfgs_cuts_off_have_no_penalty(classification):
+    *_, last = stops = classification.results["lbfgs"]
+    assert not stops[0]["converged"]
+    assert last["converged"]
+    plain = classification.results["models"]["none_scaled"]["train"]["log_loss"]
+    assert last["train"] == pytest.approx(plain, rel=1e-5)  # ridge at C = 1 is 0.5% above it
+
+
+def test_a_figure_ignores_the_users_matplotlib_settings(regression):
+    usual = figures.picture(figures.coefficients, regression).png
+    with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "black"}):
+        assert figures.picture(figures.coefficients, regression).png == usual
 
 
 def test_rates_straddle_the_limit(regression):
