@@ -6,7 +6,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PROGRESS_SECONDS = 2.0
@@ -71,15 +71,22 @@ def output_folder(folder: Path) -> Iterator[Path]:
 
     After a failure `folder` is as it was. Files in it under other names are never touched.
     """
-    # The nearest folder that exists, so that each move is a rename within one file system.
-    home = next(x for x in (folder, *folder.absolute().parents) if x.exists() or x.is_symlink())
-    if not home.is_dir():
-        raise ValueError(f"cannot write into {home}: it is a file, not a folder")
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=home) as scratch:
-        yield Path(scratch)
-        moves = {path: folder / path.name for path in Path(scratch).iterdir()}
-        for target in filter(Path.is_dir, moves.values()):
-            raise ValueError(f"cannot write {target}: a folder has that name")
-        folder.mkdir(parents=True, exist_ok=True)
-        for path, target in moves.items():
-            path.replace(target)
+    if folder.exists() and not folder.is_dir():
+        raise ValueError(f"cannot write into {folder}: it is a file, not a folder")
+    created = [path for path in (folder, *folder.parents) if not path.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        # Inside the folder, so that each move is a rename within one file system.
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
+            yield Path(scratch)
+            moves = [(path, folder / path.name) for path in Path(scratch).iterdir()]
+            for _, target in moves:
+                if target.is_dir():
+                    raise ValueError(f"cannot write {target}: a folder has that name")
+            for path, target in moves:
+                path.replace(target)
+    except BaseException:
+        with suppress(OSError):
+            for path in created:
+                path.rmdir()
+        raise

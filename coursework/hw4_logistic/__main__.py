@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +18,7 @@ from .points import read_classes, sample_classes, stack_classes
 POINT_LIMITS = {"newton": 5000, "cvxpy": 1000}  # the kernel matrix of 5,000 takes 200 MB
 
 
-def main(argv: Sequence[str] | None = None) -> None:
+def main(argv: list[str] | None = None) -> None:
     """Run the command. A wrong call or a bad file ends it with status 2."""
     args = _arguments(argv)
     with clean_exit(), progress():
@@ -28,11 +27,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         _checks.number(args.seed, "--seed", least=0)
         classes = read_classes(*args.files) if args.files else sample_classes(seed=args.seed)
         X, y = stack_classes(*classes)
-        if len(X) > POINT_LIMITS[args.solver]:
-            raise ValueError(
-                f"the files hold {len(X):,} points; "
-                f"the limit is {POINT_LIMITS[args.solver]:,} with the {args.solver} solver"
-            )
+        if len(X) > (most := POINT_LIMITS[args.solver]):
+            limit = f"the limit is {most:,} with the {args.solver} solver"
+            raise ValueError(f"the files hold {len(X):,} points; {limit}")
         with output_folder(args.out) as folder:
             answers = _solve(X, y, lam, h, args.solver, folder)
             names = sorted(path.name for path in folder.iterdir())
@@ -43,20 +40,20 @@ def main(argv: Sequence[str] | None = None) -> None:
     print(f"Figures in {printable(str(args.out))}:", ", ".join(names))
 
 
-def _arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+def _arguments(argv: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m coursework.hw4_logistic",
         usage="%(prog)s [CLASS0 CLASS1] [--out DIR] [options]",
         description=__doc__,
     )
     add = parser.add_argument
-    files = f"text files with two numbers a line, {POINT_LIMITS['newton']:,} points in all at most"
+    files = f"two numbers a line, {POINT_LIMITS['newton']:,} points at most (default: seeded ones)"
     add("files", nargs="*", type=Path, metavar="CLASS0 CLASS1", help=files)
     add("--out", type=Path, default="out/hw4", metavar="DIR", help="for figures (default: out/hw4)")
     add("--lam", type=float, default=1e-4, help="the penalty's strength (default: 0.0001)")
     add("--h", type=float, default=1.0, help="the kernel's width (default: 1)")
     add("--solver", choices=POINT_LIMITS, default="newton", help="for both fits (default: newton)")
-    add("--seed", type=int, default=0, help="for 100 points, without files (default: 0)")
+    add("--seed", type=int, default=0, help="for the 100 seeded points (default: 0)")
     args = parser.parse_intermixed_args(argv)
     if len(args.files) not in (0, 2):
         parser.error(f"give two files, CLASS0 and CLASS1, or none; got {len(args.files)}")

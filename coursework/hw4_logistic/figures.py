@@ -18,6 +18,7 @@ SIDE = 100  # testing sites along each axis
 def save_figures(
     X: Array, y: Array, theta: Array, alpha: Array, lam: float, h: float, folder: Path
 ) -> None:
+    """Draw the three boundaries and exercise 1, as PNG files in folder."""
     sites = grid_sites(X)
     linear = {"logistic boundary": linear_scores(sites, theta)}
     bayes = {"Bayes boundary": bayes_scores(sites, X, y), **linear}

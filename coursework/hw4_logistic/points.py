@@ -72,10 +72,10 @@ def _parse(text: str) -> tuple[list[str], Array]:
 
     mark = cells.decimal_mark(columns, advice="write decimals with a point, and no thousands mark")
     points = np.column_stack([column.readings(mark) for column in columns])
-    for line in lines[~(abs(points).max(axis=1) <= MAX_COORDINATE)]:  # which NaN fails too
+    if bad := list(lines[~(abs(points).max(axis=1) <= MAX_COORDINATE)]):  # which NaN fails too
         raise ValueError(
-            f"line {line} must hold two numbers, each within {MAX_COORDINATE:g} of 0, "
-            f"but reads {tables.listing(table.cells.loc[line])}"
+            f"line {bad[0]} must hold two numbers, each within {MAX_COORDINATE:g} of 0, "
+            f"but reads {tables.listing(table.cells.loc[bad[0]])}"
         )
     if not table.has_header and list(table.cells.iloc[0]) == ["0", "1"] and (points % 1).any():
         raise ValueError(

@@ -6,7 +6,6 @@ import argparse
 import gc
 import io
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from .._cli import announce, clean_exit, output_folder, printable, progress, req
 from .settings import PENALTIES, Settings
 
 
-def main(argv: Sequence[str] | None = None) -> None:
+def main(argv: list[str] | None = None) -> None:
     given = vars(_parser().parse_intermixed_args(argv))
     classify, table = given.pop("study") == "classification", given.pop("table")
     out = given.pop("out")

@@ -138,10 +138,10 @@ def answer(study: Study) -> str:
 
 
 def diagnostics(study: Study) -> list[Part]:
-    drawn = [roc_curves, calibration] + [decision_regions] * (len(study.design(False).terms) > 1)
-    stops = pd.DataFrame(study.results["lbfgs"]).set_index("max_iter").rename_axis(None)
+    regions = [decision_regions] if len(study.design(False).terms) > 1 else []
+    cut = pd.DataFrame(study.results["lbfgs"]).set_index("max_iter").rename_axis(None)
     caption = "Log loss with no penalty, when lbfgs is cut off after so many iterations"
-    return [*(picture(draw, study) for draw in drawn), table(caption, stops)]
+    return [picture(x, study) for x in (roc_curves, calibration, *regions)] + [table(caption, cut)]
 
 
 def confusion_matrix(study: Study, figure: Figure) -> None:
@@ -154,11 +154,10 @@ def confusion_matrix(study: Study, figure: Figure) -> None:
 
 def roc_curves(study: Study, figure: Figure) -> None:
     """ROC curves of the selected model and of the from-scratch ones."""
-    ax, lines = figure.subplots(), ("--", "-", ":", "-.")
-    curves = {f"best model, {side}": study.selected.outcome(side) for side in SIDES}
+    ax, curves = figure.subplots(), {f"best model, {x}": study.selected.outcome(x) for x in SIDES}
     for x in study.trials:
         curves[f"our descent, {x}, test"] = study.models[f"scratch_gd_{x}"].outcome("test")
-    for (name, (y, z)), line in zip(curves.items(), lines):
+    for (name, (y, z)), line in zip(curves.items(), ("--", "-", ":", "-.")):
         curve = RocCurveDisplay.from_predictions(y, z, ax=ax, curve_kwargs={"ls": line})
         curve.line_.set_label(f"{name}: AUC {curve.roc_auc:.3f}")
     ax.set(title="ROC", xlabel="false positive rate", ylabel="true positive rate")

@@ -9,6 +9,8 @@ from .. import _checks
 from .._checks import Array
 from .objectives import Objective
 
+Poll = Callable[[], None]  # a descent calls it as it goes, and it may raise to end the descent
+
 
 def gradient_descent(
     objective: Objective, X: Array, y: Array, lr: float, num_epochs: int
@@ -33,9 +35,10 @@ def row_blocks(X: Array, cells: int = 90_000, at_least: int = 64) -> list[slice]
 def checked_descent(
     descend: Callable[..., tuple[Array, Array]], X: Array, y: Array, lr: float, num_epochs: int
 ) -> tuple[Array, Array]:
-    """Refuse a fit that overflows, and warn of one whose loss rises by more than rounding."""
+    """Check the arguments and run `descend`. Refuse an overflow, and warn if the loss rises."""
     lr = _checks.number(lr, "lr", least=0)
-    theta, losses = descend(X, y, lr, int(_checks.number(num_epochs, "num_epochs", least=1)))
+    epochs = _checks.number(num_epochs, "num_epochs", least=1)
+    theta, losses = descend(X, y, lr, int(epochs), lambda: None)
     advice = f"with lr={lr}: lower lr or rescale the data"
     if not (np.isfinite(losses).all() and np.isfinite(theta).all()):
         raise ValueError(f"gradient descent overflowed {advice}")

@@ -23,7 +23,7 @@ BLUE, ORANGE, GREEN, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#c9301c", "#6
 PENALTY_COLOURS = {"none": GREY, "ridge": BLUE, "lasso": ORANGE, "both": GREEN}
 SIDES = {"train": BLUE, "test": ORANGE}
 _RATE_COLOURS = ("#56b4e9", BLUE, GREEN, ORANGE, "#cc79a7", RED)
-_UNSTEADY = {"lw": 0.9, "alpha": 0.7, "zorder": 1}  # so that a zigzag hides no other curve
+_UNSTEADY = {"lw": 0.8, "alpha": 0.7, "zorder": 1}  # so that a zigzag hides no other curve
 _STYLE: Any = {
     "text.parse_math": False,  # a dollar sign in a column's name stays a dollar sign
     "font.size": 9,
@@ -59,8 +59,12 @@ def loss_curves(study: Study, figure: Figure) -> None:
             label = f"{run.rate:g}: {run.status}"
             label += "" if run.converged_at is None else f" at epoch {run.converged_at}"
             label += " (best)" * (run is trial.best)
-            style = {"lw": 2.6 if run is trial.best else 1.3} if run.steady else _UNSTEADY
+            style: Any = {"lw": 2.6 if run is trial.best else 1.3} if run.steady else _UNSTEADY
             losses = np.clip(run.losses, bottom / 10, top * 10)
+            if run.status == "diverged":  # a cross where it first leaves the plot, or at its end
+                end = min([*np.flatnonzero(losses > top)[:1], len(losses) - 1])
+                losses = np.minimum(losses[: end + 1], top)
+                style = {"lw": 1.2, "ls": "--", "marker": "X", "markevery": [end], "clip_on": False}
             ax.plot(np.arange(1, len(losses) + 1), losses, color=colour, label=label, **style)
         if trial.minimum and trial.minimum > bottom:
             ax.axhline(trial.minimum, color=GREY, ls=":", label=f"minimum, {trial.minimum:.4g}")

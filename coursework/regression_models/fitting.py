@@ -1,9 +1,7 @@
 """Every fit, choice and score of a study. Nothing here draws or writes."""
 
-import math
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
-from threading import Event
+from dataclasses import InitVar, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +10,7 @@ import pandas as pd
 from .._checks import Array
 from .._cli import announce
 from .datasets import Dataset
+from .descent import Poll
 from .objectives import check_gradient, score
 from .pipelines import Design
 from .rates import Trial
@@ -23,9 +22,9 @@ SCALINGS = {False: "unscaled", True: "scaled"}
 METHODS = {"none": "no penalty", "ridge": "ridge", "lasso": "lasso", "both": "elastic net"}
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Model:
-    """`z` and `scores` have an entry for "train" and one for "test".
+    """A `theta` by term, with its `z` and its `scores` on the "train" and the "test" rows.
 
     All numbers are NaN for a penalised fit that did not converge: they would describe
     where a solver stopped, and not the penalty.
@@ -33,14 +32,14 @@ class Model:
 
     task: Task
     design: Design
-    solution: Solution
+    solution: InitVar[Solution]
     method: str  # in plain words
     penalty: str | None = None  # of a library's model
     strength: float | None = None
     rate: float | None = None  # of gradient descent
 
-    def __post_init__(self) -> None:
-        (theta, self.converged), sides = self.solution, self.design.sides
+    def __post_init__(self, solution: Solution) -> None:
+        (theta, self.converged), sides = solution, self.design.sides
         self.scaled, self.degree = self.design.settings.scale, self.design.settings.degree
         if blank := np.isnan(theta).any() or (self.strength and not self.converged):
             theta = theta * np.nan
@@ -50,8 +49,9 @@ class Model:
         self.nonzero = None if blank else int(np.count_nonzero(self.weights))
         self.norm = float(np.linalg.norm(self.weights))
         self.z = {side: score(rows.X, theta) for side, rows in sides.items()}
-        nothing = dict.fromkeys(self.task.labels, math.nan)
+        nothing = dict.fromkeys(self.task.labels, np.nan)
         self.scores = {x: nothing if blank else self.task.scores(*self.outcome(x)) for x in sides}
+        self.errors = {side: scores[self.task.criterion] for side, scores in self.scores.items()}
         self.fold_errors: list[float] = []
         self.folds_converged = True
 
@@ -59,15 +59,11 @@ class Model:
     def validation(self) -> float:
         """The mean error over the folds. NaN if there are none, or a penalised fit failed."""
         failed = self.theta.hasnans or (self.strength and not self.folds_converged)
-        return float(np.mean(self.fold_errors)) if self.fold_errors and not failed else math.nan
+        return float(np.mean(self.fold_errors)) if self.fold_errors and not failed else np.nan
 
     def outcome(self, side: str) -> tuple[Array, Array]:
         """Return y and z on the "train" or the "test" rows."""
         return self.design.sides[side].y, self.z[side]
-
-    def errors(self) -> dict[str, float]:
-        """Return the score that cross-validation minimises, on each side."""
-        return {side: scores[self.task.criterion] for side, scores in self.scores.items()}
 
     def effects(self) -> pd.Series:
         """Return how far one standard deviation of each term moves z, the largest first."""
@@ -76,12 +72,12 @@ class Model:
 
 
 class Study:
-    """A finished study. `sweep` holds each penalty's models, from the strongest to the weakest."""
+    """What `run_study` returns. `sweep` holds each penalty's models, the strongest first."""
 
     results: dict[str, Any]  # the content of metrics.json, which run_study adds
 
     def __init__(
-        self, task: Task, data: Dataset, settings: Settings, pool: Executor, stop: Event
+        self, task: Task, data: Dataset, settings: Settings, pool: Executor, poll: Poll
     ) -> None:
         self.task, self.data, self.settings = task, data, settings
         self.split = split_rows(data, settings)
@@ -92,14 +88,14 @@ class Study:
         self.reference = Model(task, plain, (theta, converged), "scikit-learn's plain fit", "none")
         minimum = task.objective(*plain.train, theta)[0] if converged else None
         pending = {
-            scaling: pool.submit(Trial, task, self.design(scale), settings.epochs, minimum, stop)
+            scaling: pool.submit(Trial, task, self.design(scale), settings.epochs, minimum, poll)
             for scale, scaling in SCALINGS.items()
         }
         self.sweep = self._sweep()
         self.winners = {penalty: min(path, key=_rank) for penalty, path in self.sweep.items()}
         self.selected = min(self.winners.values(), key=_rank)
         self.selected_name = f"{self.selected.penalty}_{SCALINGS[settings.scale]}"
-        if math.isnan(self.selected.validation):
+        if np.isnan(self.selected.validation):
             raise ValueError("no penalised fit converged: raise --max-iter, or use --scale")
         library, switched = {}, self.design(not settings.scale, settings.degree)
         for penalty, best in self.winners.items():
@@ -155,7 +151,7 @@ class Study:
 
 
 class Comparison:
-    """How far the model named `scratch` is from scikit-learn's, named `reference`."""
+    """How far our model is from scikit-learn's. Its attributes are the keys in metrics.json."""
 
     def __init__(self, study: Study) -> None:
         task, library, (X, y) = study.task, study.reference, study.design(True).train
@@ -171,4 +167,4 @@ class Comparison:
 
 
 def _rank(model: Model) -> tuple[bool, bool, float]:
-    return math.isnan(model.validation), not model.converged, model.validation
+    return np.isnan(model.validation), not model.converged, model.validation

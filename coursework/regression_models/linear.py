@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from threading import Event
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._checks import Array
-from .descent import checked_descent, gradient_descent, row_blocks
+from .descent import Poll, checked_descent, gradient_descent, row_blocks
 from .objectives import column_sizes, linear_objective
 
 _STRIDE = 256  # epochs whose gradients are held at once
@@ -70,16 +68,15 @@ def linear_gd(
     return checked_descent(descend, *_checks.samples(X, y), lr, num_epochs)
 
 
-def descend(
-    X: Array, y: Array, lr: float, num_epochs: int, stop: Event | None = None
-) -> tuple[Array, Array]:
-    """linear_gd without its checks and warnings. Another thread can end it early, by `stop`."""
+def descend(X: Array, y: Array, lr: float, num_epochs: int, poll: Poll) -> tuple[Array, Array]:
+    """linear_gd without its checks and warnings."""
 
     def objective(X: Array, y: Array, theta: Array) -> tuple[float, Array]:
-        return (np.inf, theta) if stop and stop.is_set() else linear_objective(X, y, theta)
+        poll()
+        return linear_objective(X, y, theta)
 
     with np.errstate(all="ignore"):
-        fit = _descend_on_moments(X, y, lr, num_epochs)
+        fit = _descend_on_moments(X, y, lr, num_epochs, poll)
         return fit or gradient_descent(objective, X, y, lr, num_epochs)
 
 
@@ -103,7 +100,7 @@ def _units_and_origin(X: Array) -> tuple[Array, Array]:
 
 
 def _descend_on_moments(
-    X: Array, y: Array, lr: float, num_epochs: int
+    X: Array, y: Array, lr: float, num_epochs: int, poll: Poll
 ) -> tuple[Array, Array] | None:
     """The same iterates from two passes over the rows. None if X is too wide or lr unstable.
 
@@ -128,6 +125,7 @@ def _descend_on_moments(
 
     theta, drops = np.zeros(width), np.empty(num_epochs)
     for start in range(0, num_epochs, _STRIDE):
+        poll()
         if start:
             gradients += gradients @ leap
         used = gradients[: num_epochs - start]

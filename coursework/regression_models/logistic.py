@@ -11,18 +11,15 @@ d = 1 + exp(v), the row's share of
 The first form of the loss reuses d. The second is slower, but never cancels or overflows.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from threading import Event
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._checks import Array
-from .descent import checked_descent, row_blocks
+from .descent import Poll, checked_descent, row_blocks
 from .objectives import softplus
 
 _BLOCK_CELLS = 400_000  # just too few for OpenBLAS to start threads of its own
@@ -45,29 +42,28 @@ def logistic_gd(
     return checked_descent(descend, *_checks.labelled(X, y), lr, num_epochs)
 
 
-def descend(
-    X: Array, y: Array, lr: ArrayLike, num_epochs: int, stop: Event | None = None
-) -> tuple[Array, Array]:
-    """logistic_gd without its checks and warnings. Another thread can end it early, by `stop`.
+def descend(X: Array, y: Array, lr: ArrayLike, num_epochs: int, poll: Poll) -> tuple[Array, Array]:
+    """logistic_gd without its checks and warnings.
 
     Given several rates, both results have a row for each. The runs share every pass over X.
     """
     rates, n, width = np.array(lr), len(y), X.shape[1] + 1
     batch = min(num_epochs, max(1, _BATCH_CELLS // (rates.size * max(n, width))))
     theta, losses = np.zeros((*rates.shape, width)), np.full((num_epochs, *rates.shape), np.inf)
-    half = n // 2 if n * width >= _TWO_THREAD_CELLS else 0  # the rows of a second thread, if any
+    cut = n // 2 if n * width >= _TWO_THREAD_CELLS else 0  # a helper takes the rows before it
 
     def over_all_rows(method: Callable[..., Array], *arguments: object) -> Array:
-        if not half:
+        if cut == 0:
             return method(parts[0], *arguments)
         job = helper.submit(method, parts[1], *arguments)
         return method(parts[0], *arguments) + job.result()
 
     with np.errstate(all="ignore"), ThreadPoolExecutor(1, "", np.seterr, ("ignore",)) as helper:
-        jobs = [helper.submit(_SignedRows, X[:half], y[:half], rates / n, batch)] if half else []
-        parts = [_SignedRows(X[half:], y[half:], rates / n, batch), *(x.result() for x in jobs)]
+        jobs = [helper.submit(_SignedRows, X[:cut], y[:cut], rates / n, batch)] if cut else []
+        parts = [_SignedRows(X[cut:], y[cut:], rates / n, batch), *(x.result() for x in jobs)]
         sum_rest = sum(part.sum_a - part.sum_wa for part in parts)  # of (1 - w) * a
         for start in range(0, num_epochs, batch):
+            poll()
             thetas = np.empty((min(batch, num_epochs - start), *theta.shape))
             for epoch in range(len(thetas)):
                 thetas[epoch] = theta
@@ -80,7 +76,7 @@ def descend(
             if rough.any():
                 totals[rough] = over_all_rows(_SignedRows.sum_losses, thetas[rough])
             losses[start : start + batch] = totals / n
-            if not np.isfinite(totals[-1]).any() or (stop and stop.is_set()):
+            if not np.isfinite(totals[-1]).any():
                 break
     return theta, losses.T
 

@@ -1,6 +1,5 @@
 """The parts of a report. Each shows itself on the page, in a notebook and in a terminal."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 
@@ -57,7 +56,7 @@ def paragraph(text: str) -> Part:
     return Part(printable(text), f"<p>{escape(printable(text))}</p>")
 
 
-def callout(title: str, items: Sequence[str]) -> Part:
+def callout(title: str, items: list[str]) -> Part:
     html = "".join(f"<li>{escape(printable(item))}</li>" for item in items)
     text = "".join(f"\n- {printable(item)}" for item in items)
     return Part(f"{title}:{text}", f"<aside><strong>{title}</strong><ul>{html}</ul></aside>")

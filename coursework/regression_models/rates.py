@@ -1,11 +1,9 @@
 """Run from-scratch gradient descent at several rates, derived from the data, and rank them."""
 
-from collections import defaultdict
-from threading import Event
-
 import numpy as np
 
 from .._checks import Array
+from .descent import Poll
 from .linear import rate_limit
 from .pipelines import Design
 from .task import Task
@@ -44,20 +42,23 @@ class Trial:
     """
 
     def __init__(
-        self, task: Task, design: Design, epochs: int, minimum: float | None, stop: Event
+        self, task: Task, design: Design, epochs: int, minimum: float | None, poll: Poll
     ) -> None:
         self.limit, self.minimum = rate_limit(design.train.X) / task.curvature, minimum
-        self.errors: dict[float, dict[int, dict[str, float]]] = defaultdict(dict)
-        self.runs: list[Run] = []
-        every = [float(f"{multiple * self.limit:.2g}") for multiple in task.rate_multiples]
+        rates = [float(f"{multiple * self.limit:.2g}") for multiple in task.rate_multiples]
+        self.errors: dict[float, dict[int, dict[str, float]]] = {rate: {} for rate in rates}
+
+        def attempt(rates: list[float], epochs: int, doomed: bool) -> list[Run]:
+            for length in [*(10**k for k in range(1, 7) if 10**k < epochs), epochs]:
+                fits = list(task.trainer(*design.train, rates, length, poll))
+                for rate, (theta, _) in zip(rates, fits):
+                    self.errors[rate][length] = design.errors(task.error, theta)
+            return [Run(rate, *fit, minimum, doomed) for rate, fit in zip(rates, fits)]
+
         # Past the limit a quadratic loss is sure to diverge, so stop well before it overflows.
-        for doomed, most in [(False, epochs), (True, min(epochs, 100))]:
-            if rates := [x for x in every if doomed == bool(task.exact_fit and x > self.limit)]:
-                for length in [*(10**k for k in range(1, 7) if 10**k < most), most]:
-                    fits = dict(zip(rates, task.trainer(*design.train, rates, length, stop)))
-                    for rate, (theta, _) in fits.items():
-                        self.errors[rate][length] = design.errors(task.error, theta)
-                self.runs += [Run(rate, *fit, minimum, doomed) for rate, fit in fits.items()]
+        doomed = [rate for rate in rates if task.exact_fit and rate > self.limit]
+        self.runs = attempt([rate for rate in rates if rate not in doomed], epochs, doomed=False)
+        self.runs += attempt(doomed, min(epochs, 100), doomed=True) if doomed else []
         # The first run to converge or, failing that, the steady one with the lowest loss.
-        by_loss = sorted((run for run in self.runs if run.steady), key=lambda run: run.losses[-1])
-        self.best = min(by_loss, key=lambda run: (run.converged_at is None, run.converged_at))
+        runs = [run for run in self.runs if run.steady]
+        self.best = min(runs, key=lambda r: (r.converged_at is None, r.converged_at, r.losses[-1]))

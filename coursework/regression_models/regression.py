@@ -19,8 +19,6 @@ from .pipelines import Rows
 from .settings import L1_SHARE, Settings
 from .task import Grid, Solution, Task
 
-_DOTS: dict[str, Any] = {"s": 12, "alpha": 0.6, "lw": 0}
-
 
 class UnitFreeLinearRegression(LinearRegression):  # type: ignore[misc]
     """LinearRegression whose rank cut-off ignores units. Coefficients are in X's own units."""
@@ -100,7 +98,7 @@ def predictions(study: Study, figure: Figure) -> None:
     figure.set_size_inches(6, 4.6)
     ax, target = figure.subplots(), short(study.data.target.name)
     y, z = study.selected.outcome("test")
-    ax.scatter(thin(z), thin(y), color=BLUE, **_DOTS)
+    ax.scatter(thin(z), thin(y), s=12, alpha=0.6, lw=0, color=BLUE)
     ax.axline((y.mean(), y.mean()), slope=1, color="black", ls="--", lw=1)
     ax.set(title="The test rows", xlabel=f"predicted {target}", ylabel=f"actual {target}")
 
@@ -111,7 +109,7 @@ def residuals(study: Study, figure: Figure) -> None:
     ax = figure.subplots()
     for side, colour in SIDES.items():
         y, z = map(thin, study.selected.outcome(side))
-        dots = _DOTS | {"color": colour, "label": side}
+        dots = {"s": 12, "alpha": 0.6, "lw": 0, "color": colour, "label": side}
         PredictionErrorDisplay(y_true=y, y_pred=z).plot(ax, scatter_kwargs=dots)
     ax.set(title="Residuals of the best model", xlabel=f"fitted {short(study.data.target.name)}")
     legend_below(figure)
@@ -121,7 +119,7 @@ REGRESSION = Task(
     name="regression",
     loss="mean squared error",
     objective=linear_objective,
-    trainer=lambda X, y, rates, *limits: [descend(X, y, lr, *limits) for lr in rates],
+    trainer=lambda X, y, rates, n, poll: [descend(X, y, lr, n, poll) for lr in rates],
     exact_fit=least_squares,
     curvature=1,
     rate_multiples=(0.001, 0.01, 0.1, 0.5, 0.9, 1.1),

@@ -1,7 +1,6 @@
 """Arrange a study's sentences, tables and figures into sections, and write its files."""
 
 import json
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -43,9 +42,8 @@ def write(study: Study, folder: Path) -> None:
     header = ",".join(predictions)
     np.savetxt(folder / "predictions.csv", predictions, "%.12g", ",", header=header, comments="")
     parts = sections(study)
-    for part in (part for section in parts.values() for part in section):
-        if part.png:
-            (folder / f"{part.name}.png").write_bytes(part.png)
+    for figure in (part for section in parts.values() for part in section if part.png):
+        (folder / f"{figure.name}.png").write_bytes(figure.png)
     page = render(f"{study.task.name.capitalize()} study: {study.data.name}", parts)
     (folder / "report.html").write_text(page, encoding="utf-8")
 
@@ -118,7 +116,7 @@ def _from_scratch(study: Study) -> Iterator[Part]:
     yield paragraph(f"{text}{gaps.gradient_check:.1e}.")
 
     descent = study.models[f"scratch_gd_{SCALINGS[ours.scaled]}"]
-    models = [ours, library] + [descent] * (descent is not ours)
+    models = [ours, library] if descent is ours else [ours, library, descent]
     yield _coefficients(study, models)
     first = {"actual": study.data.target.iloc[study.split.test[:5]]}
     first |= {model.method: study.task.outputs(model.z["test"][:5]) for model in models}
@@ -151,8 +149,9 @@ def _regularisation(study: Study) -> Iterator[Part]:
     if set(study.sweep) != {"none"}:
         yield replace(picture(figures.sweep, study), name=task.sweep_figure)
     rows = [
-        {task.knob: m.strength, **m.errors(), "validation": m.validation, "in use": m.nonzero}
-        | {"norm": m.norm, "converged": m.converged, "in every fold": m.folds_converged}
+        {task.knob: m.strength, "train": m.errors["train"], "validation": m.validation}
+        | {"test": m.errors["test"], "in use": m.nonzero, "norm": m.norm}
+        | {"converged": m.converged, "in every fold": m.folds_converged}
         for m in models
     ]
     caption = f"Error ({task.labels[task.criterion]}) and coefficients over the grid"
@@ -164,7 +163,7 @@ def _regularisation(study: Study) -> Iterator[Part]:
 def _penalty(best: Model, path: list[Model]) -> str:
     task, text = best.task, f"{best.method.capitalize()}: "
     label = task.labels[task.criterion]
-    if math.isnan(best.validation):
+    if np.isnan(best.validation):
         return text + "at no strength did every fit converge."
     text += f"{task.knob} = {best.strength:g} was chosen; " if best.strength else ""
     text += (
@@ -174,7 +173,7 @@ def _penalty(best: Model, path: list[Model]) -> str:
     for end, fault in ((path[0], "underfits"), (path[-1], "overfits")):
         if end.validation > 1.02 * best.validation:
             text += f" {task.knob} = {end.strength:g} {fault}: train {label} "
-            text += f"{cell(end.errors()['train'])}, validation {cell(end.validation)}."
+            text += f"{cell(end.errors['train'])}, validation {cell(end.validation)}."
     if best.strength and all(model.validation <= 1.02 * best.validation for model in path):
         text += " No strength on the grid is more than 2% worse."
     return f"{text} {verdict.grid_edge(best) if best.converged else 'It did not converge.'}"
@@ -186,7 +185,7 @@ def _scaling(study: Study) -> Iterator[Part]:
     for name in ("scratch_gd", *study.sweep):
         for scaling in SCALINGS.values():
             model = study.models[f"{name}_{scaling}"]
-            error = cell(model.scores["test"][key]) + " (not converged)" * (not model.converged)
+            error = cell(model.errors["test"]) + " (not converged)" * (not model.converged)
             errors.setdefault(scaling, {})[model.method] = error
     yield paragraph(f"Scaling multiplies the largest safe rate by {cell(float(f'{gain:.2g}'))}.")
     yield table(f"Test {study.task.labels[key]}", pd.DataFrame(errors))

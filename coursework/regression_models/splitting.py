@@ -38,9 +38,8 @@ def split_rows(data: Dataset, settings: Settings) -> Split:
     """Split at random by the seed, keeping the share of each class if the target has classes."""
     y, seed = data.target.to_numpy(), settings.seed
     size = max(2, math.ceil(settings.test_size * len(y)))
-    train, test = train_test_split(
-        np.arange(len(y)), test_size=size, random_state=seed, stratify=y if data.classes else None
-    )
+    places, strata = np.arange(len(y)), y if data.classes else None
+    train, test = train_test_split(places, test_size=size, random_state=seed, stratify=strata)
     splitter, doubts = KFold(5, shuffle=True, random_state=seed), []
     if data.classes:
         in_train, in_test = (min(y[rows].sum(), (1 - y[rows]).sum()) for rows in (train, test))

@@ -2,7 +2,7 @@
 
 import json
 import platform
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import asdict
 from importlib.metadata import version
 from threading import Event
@@ -26,11 +26,16 @@ _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "glum", "matplotlib")
 def run_study(data: Dataset, settings: Settings | None = None) -> Study:
     """Run the classification study if the target has classes, and the regression study if not."""
     task, stop = CLASSIFICATION if data.classes else REGRESSION, Event()
+
+    def poll() -> None:
+        if stop.is_set():
+            raise CancelledError
+
     # Our descents run beside the libraries' fits. Those stay on this thread, since they change the
     # warning filters, and without threads of their own, which would tie rounding to the cores.
     with threadpool_limits(1), quiet(), ThreadPoolExecutor(2) as pool:
         try:
-            study = Study(task, data, settings or Settings(), pool, stop)
+            study = Study(task, data, settings or Settings(), pool, poll)
         finally:
             stop.set()  # or Ctrl-C would wait for the descents
         text = json.dumps(_results(study))

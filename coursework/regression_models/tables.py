@@ -20,6 +20,7 @@ _SAMPLE = 200  # rows that the layout is worked out from
 _SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average")
 _SPACED_NUMBERS = re.compile(r"\d\.?  +[-+.]?\d|\.\d+ [-+.]?\d")
 _ONLY_NUMBERS = re.compile(r"-?\d+([.,]\d+)?( +-?\d+([.,]\d+)?)+")
+_MEASURED = r"-\d+|-?\d*[.,]\d+"  # a negative number or a fraction is no row's name
 
 Row = Sequence[str]
 
@@ -42,8 +43,8 @@ class Table:
                 return hits[0]
         if re.fullmatch(r"-?\d{1,9}", key) and 1 <= abs(int(key)) <= len(names):
             return names[int(key) - (int(key) > 0)]
-        none = "No header was found (if there is one, pass --header)"
-        known = f"The columns are {listing(names)}" if self.has_header else none
+        no_header = "No header was found (if there is one, pass --header)"
+        known = f"The columns are {listing(names)}" if self.has_header else no_header
         raise ValueError(f"there is no column {key!r}. {known}; by number, 1 to {len(names)}")
 
     def may_begin_with_names(self) -> bool:
@@ -106,7 +107,8 @@ def parse(text: str, header: bool | None = None, expected: str = "") -> Table:
     cells = pd.DataFrame(rows, lines, dtype=str).iloc[:, :width]
     while not _filled(labels[width - 1 :]) and (cells[width - 1] == "").all():
         cells, width = cells.iloc[:, :-1], width - 1  # a separator at the end of every row
-    if len(labels) == width - 1 > 0 and _are_row_names(cells[0]):
+    one_name_short = len(labels) == width - 1 > 0
+    if one_name_short and cells[0].is_unique and not cells[0].str.fullmatch(_MEASURED).any():
         notes.append("Skipped the first field of each row, which R writes as the row's name.")
         cells, width = cells.iloc[:, 1:], width - 1
     if labels and (len(labels) < width or _filled(labels[width:])):
@@ -223,10 +225,6 @@ def _names(labels: Row, width: int) -> list[str]:
             for i, name in enumerate(names, 1)
         ]
     return names
-
-
-def _are_row_names(cells: pd.Series) -> bool:
-    return bool(cells.is_unique and not cells.str.fullmatch(r"-\d+|-?\d*[.,]\d+").any())
 
 
 def _filled(row: Row) -> int:

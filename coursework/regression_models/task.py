@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from .._checks import Array
+from .descent import Poll
 from .objectives import Objective
 from .page import Part
 from .pipelines import Rows
@@ -27,7 +27,7 @@ class Task:
     # From scratch
     loss: str
     objective: Objective
-    trainer: Callable[[Array, Array, list[float], int, Event], Iterable[tuple[Array, Array]]]
+    trainer: Callable[[Array, Array, list[float], int, Poll], Iterable[tuple[Array, Array]]]
     exact_fit: Callable[[Array, Array], Array] | None  # only a quadratic loss has one
     curvature: float  # the most that the loss curves, as a share of the squared error's
     rate_multiples: tuple[float, ...]  # of the largest safe rate
@@ -43,7 +43,7 @@ class Task:
     outputs: Callable[[Array], Array]  # from z to predictions, or to probabilities
     link: Callable[[float], float]  # and back
     scores: Callable[[Array, Array], dict[str, float]]
-    labels: dict[str, str]  # each score's name in the report
+    labels: dict[str, str]  # each score's name in the report; the first five are plotted
     criterion: str  # the one that cross-validation minimises
     error: Callable[[Array, Array], float]  # that one alone
     quality: str  # one that is 1 for a perfect model

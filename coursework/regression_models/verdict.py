@@ -1,7 +1,5 @@
 """What a report opens with: the answer in plain words, and the reasons to doubt it."""
 
-import math
-
 import pandas as pd
 
 from .fitting import Model, Study
@@ -35,9 +33,11 @@ def doubts(study: Study) -> list[str]:
                 f"Look first at {listing(_leading(model).index)}."
             )
             break
-    train, test = chosen.errors().values()
+    train, test = chosen.errors["train"], chosen.errors["test"]
     if test >= 0.95 * study.guessing_error:
-        found.append("On unseen rows the model is little or no better than ignoring the features.")
+        found.append(
+            "On the test rows the model is little or no better than ignoring the features."
+        )
     elif test > 2 * train and not found:
         found.append(
             f"The test {task.labels[task.criterion]} is {test:.4g}, over twice the training rows' "
@@ -48,7 +48,7 @@ def doubts(study: Study) -> list[str]:
         found.append("The chosen model did not converge, so it is scored where its solver stopped.")
     if edge := grid_edge(chosen):
         found.append(edge)
-    if failed := sum(math.isnan(m.validation) for path in study.sweep.values() for m in path):
+    if failed := sum(pd.isna(m.validation) for path in study.sweep.values() for m in path):
         found.append(
             f"{failed} penalised model(s) did not converge in every fit, and could not be chosen. "
             "--max-iter gives the solvers longer."
@@ -60,12 +60,13 @@ def doubts(study: Study) -> list[str]:
 
 def grid_edge(model: Model) -> str:
     """Say so if a model's strength is at an end of the grid."""
-    if model.strength not in (model.task.grid[0], model.task.grid[-1]):
+    grid = model.task.grid
+    if model.strength not in (grid[0], grid[-1]):
         return ""
-    kind = "strong" if model.strength == model.task.grid[0] else "weak"
+    most, more = ("strongest", "stronger") if model.strength == grid[0] else ("weakest", "weaker")
     return (
-        f"{model.task.knob} = {model.strength:g} is at the edge of the grid: it is the {kind}est "
-        f"penalty tried, and a {kind}er one might do better."
+        f"{model.task.knob} = {model.strength:g} is at the edge of the grid: it is the {most} "
+        f"penalty tried, and a {more} one might do better."
     )
 
 

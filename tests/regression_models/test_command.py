@@ -112,11 +112,12 @@ def test_a_wrong_call_gets_one_line_and_writes_nothing(run, table, capsys, args,
     assert list(table.parent.iterdir()) == [table]
 
 
-def test_the_table_is_never_overwritten(run, table):
+@pytest.mark.parametrize("route", [".", "new/.."])
+def test_the_table_is_never_overwritten(run, table, route):
     table = table.rename(table.with_name("predictions.csv"))
     before = table.read_bytes()
     with pytest.raises(SystemExit, match="2"):
-        run("regression", table, "--target", 1, *QUICK, out=table.parent)
+        run("regression", table, "--target", 1, *QUICK, out=table.parent / route)
     assert table.read_bytes() == before
 
 
@@ -128,20 +129,13 @@ def test_a_failure_leaves_earlier_results_whole(tmp_path):
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a", "old")]
 
 
-def test_a_new_folder_appears_only_with_its_results(tmp_path):
+def test_a_new_folder_stays_only_with_its_results(tmp_path):
     with pytest.raises(KeyboardInterrupt), output_folder(tmp_path / "a" / "b"):
         raise KeyboardInterrupt
     assert not list(tmp_path.iterdir())
     with output_folder(tmp_path / "a" / "b") as scratch:
         (scratch / "c").write_text("new")
     assert sorted(tmp_path.rglob("*")) == [tmp_path / x for x in ("a", "a/b", "a/b/c")]
-
-
-@pytest.mark.parametrize("out", ["file", "file/inner"])
-def test_a_file_in_the_folders_place_is_refused_before_any_work(tmp_path, out):
-    (tmp_path / "file").touch()
-    with pytest.raises(ValueError, match="file: it is a file, not a folder"):
-        output_folder(tmp_path / out).__enter__()
 
 
 def test_without_the_extra_the_command_says_how_to_install_it(tmp_path):

@@ -2,6 +2,8 @@
 
 import re
 import threading
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -256,14 +258,20 @@ def test_an_unpenalised_fit_to_separable_classes_is_marked_and_not_chosen():
     assert study.selected_name == "ridge_scaled"
 
 
-@pytest.mark.parametrize("task", [CLASSIFICATION, REGRESSION], ids=lambda task: task.name)
-def test_an_interruption_ends_the_descents(monkeypatch, task):
-    finished = []
+@pytest.mark.parametrize(
+    ("task", "columns"),
+    [(CLASSIFICATION, 3), (REGRESSION, 3), (REGRESSION, 20)],
+    ids=["logistic", "linear on moments", "linear on rows"],
+)
+def test_an_interruption_ends_the_descents(monkeypatch, task, columns):
+    started, finished = [], []
 
-    def trainer(*arguments):
-        fits = list(task.trainer(*arguments))
-        finished.extend(np.isfinite(losses).sum() for _, losses in fits)
-        return fits
+    def trainer(X, y, rates, epochs, poll):
+        started.append(epochs)
+        with suppress(CancelledError):  # hold the descent back until the interruption
+            while True:
+                poll()
+        finished.append(task.trainer(X, y, rates, epochs, poll))
 
     def interrupted(_):
         raise KeyboardInterrupt
@@ -271,14 +279,13 @@ def test_an_interruption_ends_the_descents(monkeypatch, task):
     module = "coursework.regression_models.study"
     monkeypatch.setattr(f"{module}.{task.name.upper()}", replace(task, trainer=trainer))
     monkeypatch.setattr(f"{module}.Study._sweep", interrupted)
-    X = np.random.default_rng(0).normal(size=(50, 20))  # too wide to reduce to its moments
-    data, threads = (
-        dataset(X, X[:, 0] > 0, "ab" * (task is CLASSIFICATION)),
-        threading.active_count(),
-    )
+    X = np.random.default_rng(0).normal(size=(50, columns))
+    data = dataset(X, X[:, 0] > 0, "ab" if task is CLASSIFICATION else ())
+    threads = threading.active_count()
     with pytest.raises(KeyboardInterrupt):
-        run_study(data, replace(QUICK, epochs=1_000_000))
-    assert max(finished) < 1_000_000
+        run_study(data, QUICK)
+    assert started
+    assert not finished
     assert threading.active_count() <= threads
 
 

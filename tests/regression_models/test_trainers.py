@@ -184,6 +184,6 @@ def test_importing_the_package_needs_numpy_alone():
 def test_rates_that_share_their_passes_do_not_disturb_each_other(shape):
     X, y = draw(0, *shape)
     y, rates = 1.0 * (y > 0), [0.02, 3e4, 0.5]  # the second overflows exp
-    for lr, *fit in zip(rates, *logistic.descend(X, y, rates, 4)):
+    for lr, *fit in zip(rates, *logistic.descend(X, y, rates, 4, lambda: None)):
         for ours, expected in zip(fit, textbook(logistic_gd, X, y, lr, 4)):
             assert_allclose(ours, expected, rtol=1e-8, atol=1e-200)
