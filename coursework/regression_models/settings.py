@@ -1,5 +1,7 @@
 """The switches of a study. This module needs NumPy alone, so --help works without the extra."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 
