@@ -13,9 +13,9 @@ from .._cli import announce, clean_exit, output_folder, printable, progress, req
 from .bayes import bayes_scores
 from .kernel import fit_kernel_logistic, kernel_matrix
 from .linear import fit_logistic, linear_scores
-from .points import read_classes, sample_classes, stack_classes
+from .points import MAX_POINTS, read_classes, sample_classes, stack_classes
 
-POINT_LIMITS = {"newton": 5000, "cvxpy": 1000}  # the kernel matrix of 5,000 takes 200 MB
+POINT_LIMITS = {"newton": MAX_POINTS, "cvxpy": 1000}
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -47,7 +47,7 @@ def _arguments(argv: list[str] | None) -> argparse.Namespace:
         description=__doc__,
     )
     add = parser.add_argument
-    files = f"two numbers a line, {POINT_LIMITS['newton']:,} points at most (default: seeded ones)"
+    files = f"two numbers a line, {MAX_POINTS:,} points in all at most (default: 100 seeded points)"
     add("files", nargs="*", type=Path, metavar="CLASS0 CLASS1", help=files)
     add("--out", type=Path, default="out/hw4", metavar="DIR", help="for figures (default: out/hw4)")
     add("--lam", type=float, default=1e-4, help="the penalty's strength (default: 0.0001)")

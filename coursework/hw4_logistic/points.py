@@ -7,6 +7,7 @@ import numpy as np
 
 from .._checks import Array, array, unmasked
 
+MAX_POINTS = 5000  # in both classes together: their kernel matrix takes 200 MB
 MAX_CHARACTERS = 2_000_000
 MAX_COORDINATE = 1e15
 
@@ -69,6 +70,8 @@ def _parse(text: str) -> tuple[list[str], Array]:
     lines, columns = table.cells.index, [cells.Column(x) for _, x in table.cells.items()]
     if len(columns) != 2:
         raise ValueError(f"line {lines[0]} must hold two numbers, but has {len(columns)} fields")
+    if len(lines) > MAX_POINTS:
+        raise ValueError(f"too many points; the limit is {MAX_POINTS:,}")
 
     mark = cells.decimal_mark(columns, advice="write decimals with a point, and no thousands mark")
     points = np.column_stack([column.readings(mark) for column in columns])

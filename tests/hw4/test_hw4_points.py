@@ -72,6 +72,7 @@ def test_saved_points_come_back_exactly(read, seed, delimiter):
         ("1 2\n3 1e999\n", "line 2 must hold two numbers"),
         ("1 2\n3 1e16\n", r"line 2 .* within 1e\+15"),
         ("1 2\n".encode("utf-16"), "not plain text"),
+        pytest.param("1 2\n" * 5001, "the limit is 5,000", id="many points"),
         pytest.param("1" * 2_000_001, "too large", id="huge file"),
         pytest.param("1" * 200_000, "field larger", id="huge cell"),
     ],
