@@ -10,6 +10,7 @@ import numpy as np
 from .. import _checks
 from .._checks import Array
 from .._cli import announce, clean_exit, output_folder, printable, progress, require_extra
+from ._programs import SOLVERS
 from .bayes import bayes_scores
 from .kernel import fit_kernel_logistic, kernel_matrix
 from .linear import fit_logistic, linear_scores
@@ -52,7 +53,7 @@ def _arguments(argv: list[str] | None) -> argparse.Namespace:
     add("--out", type=Path, default="out/hw4", metavar="DIR", help="for figures (default: out/hw4)")
     add("--lam", type=float, default=1e-4, help="the penalty's strength (default: 0.0001)")
     add("--h", type=float, default=1.0, help="the kernel's width (default: 1)")
-    add("--solver", choices=POINT_LIMITS, default="newton", help="for both fits (default: newton)")
+    add("--solver", choices=SOLVERS, default="newton", help="for both fits (default: newton)")
     add("--seed", type=int, default=0, help="for the 100 seeded points (default: 0)")
     args = parser.parse_intermixed_args(argv)
     if len(args.files) not in (0, 2):

@@ -9,9 +9,12 @@ from .._cli import require_extra
 from ..regression_models.objectives import sigmoid
 from ._newton import ConvergenceError
 
+SOLVERS = ("newton", "cvxpy")
+
 
 def check_solver(solver: str) -> None:
-    if solver not in ("newton", "cvxpy"):
+    """Require one of the names in SOLVERS."""
+    if solver not in SOLVERS:
         raise ValueError(f"solver must be 'newton' or 'cvxpy', got {solver!r}")
 
 
@@ -34,14 +37,18 @@ def minimise(A: Array, y: Array, lam: float, *, kernel: bool) -> Array:
         status = problem.status
     except cp.SolverError:
         status = cp.SOLVER_ERROR
-    if status == cp.OPTIMAL_INACCURATE:  # which CVXPY says of some sound answers too
-        error = (sigmoid(A @ x.value) - y) / len(y)
-        gradient = (error if kernel else error @ A) + 2 * lam * x.value
-        # J is at most |gradient|**2 / (4*lam) above its minimum, and 1e-6 is near enough.
-        if gradient @ (A @ gradient if kernel else gradient) <= 4 * lam * 1e-6:
-            status = cp.OPTIMAL
-    if status != cp.OPTIMAL:
-        raise ConvergenceError(
-            f"CVXPY did not converge with lam={lam} ({status}): raise lam or use the newton solver"
-        )
-    return np.asarray(x.value, np.float64)
+    # CVXPY calls some sound answers inaccurate, so those get a second look.
+    if status == cp.OPTIMAL or (
+        status == cp.OPTIMAL_INACCURATE and _is_near_minimum(x.value, A, y, lam, kernel)
+    ):
+        return np.asarray(x.value, np.float64)
+    raise ConvergenceError(
+        f"CVXPY did not converge with lam={lam} ({status}): raise lam or use the newton solver"
+    )
+
+
+def _is_near_minimum(x: Array, A: Array, y: Array, lam: float, kernel: bool) -> bool:
+    """Tell whether J is within 1e-6 of its minimum, which is at most |gradient|**2/(4*lam) away."""
+    error = (sigmoid(A @ x) - y) / len(y)
+    gradient = (error if kernel else error @ A) + 2 * lam * x
+    return bool(gradient @ (A @ gradient if kernel else gradient) <= 4 * lam * 1e-6)

@@ -6,11 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from .._checks import Array
-from ..regression_models import logistic_gd
 from .bayes import bayes_scores
 from .kernel import kernel_scores
 from .linear import fit_logistic, linear_scores
-from .points import mirrored_classes, stack_classes
+from .separability import descent_path, mirrored_classes
 
 SIDE = 100  # testing sites along each axis
 
@@ -75,11 +74,10 @@ def separability_figure(lam: float = 0.01) -> Figure:
     data, weights, intercept = figure.subplots(1, 3)
     epochs = np.geomspace(1, 30_000, 13).round().astype(int)
     for centre, colour in [((2, 2), "tab:purple"), ((0, 0), "tab:green")]:
-        X, y = stack_classes(*mirrored_classes(centre))
+        X, y = mirrored_classes(centre)
         data.scatter(*X[y == 0].T, color=colour, marker="o", facecolors="none")
         data.scatter(*X[y == 1].T, color=colour, marker="^")
-        path = np.array([np.roll(logistic_gd(X, y, 0.5, count)[0], -1) for count in epochs])
-        fit = fit_logistic(X, y, lam)  # in both, the intercept is last
+        path, fit = descent_path(X, y, epochs), fit_logistic(X, y, lam)
         data.axline(centre, slope=-path[-1, 0] / path[-1, 1], color=colour, linewidth=0.8)
         for axes, part in [(weights, slice(-1)), (intercept, slice(-1, None))]:
             sizes = np.linalg.norm(path[:, part], axis=1)

@@ -1,11 +1,11 @@
-"""The two classes of points in the plane: read from text files, drawn from a seed, or mirrored."""
+"""The two classes of points in the plane: read from text files, or drawn from a seed."""
 
 import re
 from pathlib import Path
 
 import numpy as np
 
-from .._checks import Array, array, unmasked
+from .._checks import Array, unmasked
 
 MAX_POINTS = 5000  # in both classes together: their kernel matrix takes 200 MB
 MAX_CHARACTERS = 2_000_000
@@ -20,13 +20,6 @@ def sample_classes(n: int = 100, seed: int = 0) -> tuple[Array, Array]:
     class0 = rng.normal(size=(n // 2, 2)) @ [[1.9, -0.8], [0, 1.7]] + [0.5, 0.5]
     class1 = rng.normal(size=(n - n // 2, 2)) @ [[1.3, 0.3], [0, 1.8]] + [4.5, 4.5]
     return class0, class1
-
-
-def mirrored_classes(centre: tuple[float, float]) -> tuple[Array, Array]:
-    """Return two separable classes, each the other's reflection through centre."""
-    half = np.array([[0.2, 0.8], [0.9, 0.1], [0.6, 1.1], [1.3, 0.7], [1.5, -0.2]])
-    middle = array(centre, "centre", 1)
-    return middle - half, middle + half
 
 
 def stack_classes(class0: Array, class1: Array) -> tuple[Array, Array]:

@@ -57,8 +57,9 @@ def paragraph(text: str) -> Part:
 
 
 def callout(title: str, items: list[str]) -> Part:
-    html = "".join(f"<li>{escape(printable(item))}</li>" for item in items)
-    text = "".join(f"\n- {printable(item)}" for item in items)
+    items = [printable(item) for item in items]
+    html = "".join(f"<li>{escape(item)}</li>" for item in items)
+    text = "".join(f"\n- {item}" for item in items)
     return Part(f"{title}:{text}", f"<aside><strong>{title}</strong><ul>{html}</ul></aside>")
 
 

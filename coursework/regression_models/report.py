@@ -149,10 +149,17 @@ def _regularisation(study: Study) -> Iterator[Part]:
     if set(study.sweep) != {"none"}:
         yield replace(picture(figures.sweep, study), name=task.sweep_figure)
     rows = [
-        {task.knob: m.strength, "train": m.errors["train"], "validation": m.validation}
-        | {"test": m.errors["test"], "in use": m.nonzero, "norm": m.norm}
-        | {"converged": m.converged, "in every fold": m.folds_converged}
-        for m in models
+        {
+            task.knob: model.strength,
+            "train": model.errors["train"],
+            "validation": model.validation,
+            "test": model.errors["test"],
+            "in use": model.nonzero,
+            "norm": model.norm,
+            "converged": model.converged,
+            "in every fold": model.folds_converged,
+        }
+        for model in models
     ]
     caption = f"Error ({task.labels[task.criterion]}) and coefficients over the grid"
     yield table(caption, pd.DataFrame(rows, [model.method for model in models]))

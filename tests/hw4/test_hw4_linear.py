@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from coursework.hw4_logistic import ConvergenceError, fit_logistic, linear_scores, predict_proba
-from coursework.hw4_logistic.points import mirrored_classes, stack_classes
-from coursework.regression_models import logistic_gd
+from coursework.hw4_logistic.separability import descent_path, mirrored_classes
 
 
 def random_problem(seed, n=60, d=3):
@@ -87,7 +86,7 @@ def test_a_tiny_penalty_on_separable_classes_is_solved_to_full_accuracy(lam):
 @pytest.mark.parametrize(
     ("X", "y"),
     [
-        pytest.param(*stack_classes(*mirrored_classes((2, 2))), id="separable"),
+        pytest.param(*mirrored_classes((2, 2)), id="separable"),
         pytest.param([[1], [2], [2], [3]], [0, 0, 1, 1], id="touching"),
         pytest.param([[1], [2]], [1, 1], id="one class"),
         pytest.param([[1, 2], [2, 4], [3, 6], [4, 8]], [0, 1, 0, 1], id="collinear"),
@@ -129,15 +128,14 @@ def test_theta_needs_its_intercept():
 
 @pytest.mark.parametrize("centre", [(0, 0), (2, 2)])
 def test_descent_on_separable_classes_gains_in_every_decade(centre):
-    X, y = stack_classes(*mirrored_classes(centre))
-    path = np.array([logistic_gd(X, y, 0.5, epochs)[0] for epochs in (100, 1000, 10000)])
-    gains = np.diff(np.linalg.norm(path[:, 1:], axis=1))
+    path = descent_path(*mirrored_classes(centre), [100, 1000, 10000])
+    gains = np.diff(np.linalg.norm(path[:, :-1], axis=1))
     assert gains.min() > 2
     assert gains[1] > 0.9 * gains[0]
     if any(centre):
-        assert np.diff(abs(path[:, 0])).min() > 2
+        assert np.diff(abs(path[:, -1])).min() > 2
     else:
-        assert abs(path[:, 0]).max() < 1e-12
+        assert abs(path[:, -1]).max() < 1e-12
 
 
 @pytest.mark.parametrize("lam", [1e-12, 1e-4])

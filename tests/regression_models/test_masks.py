@@ -5,7 +5,7 @@ import pytest
 
 from coursework import hw4_logistic as hw4
 from coursework import regression_models as models
-from coursework.hw4_logistic import points
+from coursework.hw4_logistic import points, separability
 
 X, Y, THETA = [[0, 1], [1, 0], [2, 2], [3, 1], [1, 4], [5, 3]], [0, 1] * 3, [0.1, 0.2, 0.3]
 DATA, KERNEL = {"X": X, "y": Y}, {"X_new": X, "X": X, "alpha": Y}
@@ -27,7 +27,8 @@ CALLS = [
     (hw4.kernel_scores, KERNEL),
     (hw4.predict_kernel_proba, KERNEL),
     (points.stack_classes, {"class0": X, "class1": X}),
-    (points.mirrored_classes, {"centre": [1, 2]}),
+    (separability.mirrored_classes, {"centre": [1, 2]}),
+    (lambda **given: separability.descent_path(epochs=[1], **given), DATA),
 ]
 
 
