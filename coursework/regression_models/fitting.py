@@ -82,11 +82,10 @@ class Study:
         self.task, self.data, self.settings = task, data, settings
         self.split = split_rows(data, settings)
         self._designs: dict[tuple[bool, int], Design] = {}
-        announce("fitting the plain model")
         plain = self.design(task.compare_scaled)
-        [(theta, converged)] = task.fit_path("none", [None], plain.settings, plain.train)
-        self.reference = Model(task, plain, (theta, converged), "scikit-learn's plain fit", "none")
-        minimum = task.objective(*plain.train, theta)[0] if converged else None
+        (self.reference,) = self._fit("none", [None], plain, "scikit-learn's plain fit")
+        lowest, _ = task.objective(*plain.train, self.reference.theta.to_numpy())
+        minimum = lowest if self.reference.converged else None
         pending = {
             scaling: pool.submit(Trial, task, self.design(scale), settings.epochs, minimum, poll)
             for scale, scaling in SCALINGS.items()
@@ -143,11 +142,12 @@ class Study:
                     model.folds_converged &= converged
         return sweep
 
-    def _fit(self, penalty: str, grid: Grid, design: Design) -> list[Model]:
+    def _fit(self, penalty: str, grid: Grid, design: Design, method: str = "") -> list[Model]:
         """Fit the library's model at each strength, on all the training rows."""
-        announce(f"fitting {METHODS[penalty]}, {SCALINGS[design.settings.scale]}")
+        method = method or METHODS[penalty]
+        announce(f"fitting {method}, {SCALINGS[design.settings.scale]}")
         path = zip(self.task.fit_path(penalty, grid, design.settings, design.train), grid)
-        return [Model(self.task, design, fit, METHODS[penalty], penalty, x) for fit, x in path]
+        return [Model(self.task, design, fit, method, penalty, x) for fit, x in path]
 
 
 class Comparison:
