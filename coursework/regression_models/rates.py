@@ -47,18 +47,16 @@ class Trial:
         self.limit, self.minimum = rate_limit(design.train.X) / task.curvature, minimum
         rates = [float(f"{multiple * self.limit:.2g}") for multiple in task.rate_multiples]
         self.errors: dict[float, dict[int, dict[str, float]]] = {rate: {} for rate in rates}
-
-        def attempt(rates: list[float], epochs: int, doomed: bool) -> list[Run]:
-            for length in [*(10**k for k in range(1, 7) if 10**k < epochs), epochs]:
-                fits = list(task.trainer(*design.train, rates, length, poll))
-                for rate, (theta, _) in zip(rates, fits):
-                    self.errors[rate][length] = design.errors(task.error, theta)
-            return [Run(rate, *fit, minimum, doomed) for rate, fit in zip(rates, fits)]
-
         # Past the limit a quadratic loss is sure to diverge, so stop well before it overflows.
         doomed = [rate for rate in rates if task.exact_fit and rate > self.limit]
-        self.runs = attempt([rate for rate in rates if rate not in doomed], epochs, doomed=False)
-        self.runs += attempt(doomed, min(epochs, 100), doomed=True) if doomed else []
+        longest = {}
+        for length in [*(10**k for k in range(1, 7) if 10**k < epochs), epochs]:
+            going = [rate for rate in rates if length <= 100 or rate not in doomed]
+            fits = task.trainer(*design.train, going, length, poll)
+            for rate, (theta, losses) in zip(going, fits):
+                self.errors[rate][length] = design.errors(task.error, theta)
+                longest[rate] = Run(rate, theta, losses, minimum, rate in doomed)
+        self.runs = list(longest.values())
         # The first run to converge or, failing that, the steady one with the lowest loss.
         runs = [run for run in self.runs if run.steady]
         self.best = min(runs, key=lambda r: (r.converged_at is None, r.converged_at, r.losses[-1]))
