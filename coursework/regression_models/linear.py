@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _checks
 from .._checks import Array
@@ -13,6 +15,7 @@ from .objectives import column_sizes, linear_objective
 _STRIDE = 256  # epochs whose gradients are held at once
 
 
+@np.errstate(all="ignore")  # overflow is reported at the end
 def least_squares(X: ArrayLike, y: ArrayLike) -> Array:
     """Return the theta with the least squared error, the intercept first.
 
@@ -20,37 +23,29 @@ def least_squares(X: ArrayLike, y: ArrayLike) -> Array:
     A constant column gets weight 0.
     """
     X, y = _checks.samples(X, y)
-    width = X.shape[1] + 1
-    sizes, origin = _units_and_origin(X)
-    X = X - origin if origin.any() else X
-    centre = np.median(X[:: len(X) // 1000 + 1] / sizes[1:], axis=0)
-    blocks, triangles = row_blocks(X, at_least=8 * width), []
-    for rows in blocks:
-        block = np.empty((width + 1, rows.stop - rows.start))
-        block[0], block[1:-1], block[-1] = 1, X[rows].T, y[rows]
-        block[1:-1] /= sizes[1:, None]
-        block[1:-1] -= centre[:, None]
-        triangles.append(np.linalg.qr(block.T, mode="r"))
-    R = np.vstack(triangles)  # a few rows with the same least-squares solutions as all of them
+    units = _units(X)
+    centre = np.median(X[:: len(X) // 1000 + 1] / units, axis=0)
+
+    def blocks(precision: DTypeLike) -> Iterator[Array]:
+        """Yield [A y], centred and in those units, as many rows at a time as fit the cache."""
+        for rows in row_blocks(X, at_least=8 * X.shape[1]):
+            columns = np.asfortranarray(X[rows], precision) / units - centre
+            yield np.column_stack([np.ones(len(columns)), columns, y[rows]])
+
+    # QR leaves a few rows that have the same least-squares solutions as all of them.
+    R = np.vstack([np.linalg.qr(block, mode="r") for block in blocks(float)])
     U, singular, Vt = np.linalg.svd(R[:, :-1], full_matrices=False)
     rank = np.count_nonzero(singular > 1e-14 * singular[0])
-    basis = Vt[:rank].T / singular[:rank]
-    basis[0] -= centre @ basis[1:]
+    basis = Vt[:rank].T / singular[:rank]  # A @ basis is orthonormal
+    theta = basis @ (R[:, -1] @ U[:, :rank])
 
-    with np.errstate(all="ignore"):
-        basis /= sizes[:, None]  # back in X's units: A @ basis is orthonormal
-        theta = basis @ (R[:, -1] @ U[:, :rank])
-        # Fitting the residuals once more wins back a digit or two, or more with wider floats.
-        precision = np.longdouble if singular[rank - 1] < 1e-6 * singular[0] else np.float64
-        cross = np.zeros(width, precision)
-        for rows in blocks:
-            part = np.asarray(X[rows], precision)
-            residual = y[rows] - part @ theta[1:] - theta[0]
-            cross += np.append(residual.sum(), residual @ part)
-        correction = basis @ (cross @ basis)
-        if np.isfinite(correction).all():  # X times y can overflow where theta does not
-            theta += correction
-        theta[0] -= origin @ theta[1:]
+    # Fitting the residuals once more wins back a digit or two, or more with wider floats.
+    precision = np.longdouble if singular[rank - 1] < 1e-6 * singular[0] else float
+    cross = sum(block @ np.append(-theta, 1) @ block[:, :-1] for block in blocks(precision))
+    theta = theta.astype(np.longdouble) + basis @ (cross @ basis)
+
+    # Back to X's own origin and units. The intercept may cancel, so round only afterwards.
+    theta = np.append(theta[0] - centre @ theta[1:], theta[1:] / units).astype(float)
     if not np.isfinite(theta).all():
         raise ValueError("the least-squares solution overflowed: rescale X or y")
     return theta
@@ -86,17 +81,17 @@ def rate_limit(X: Array) -> float:
     return float(2 / np.linalg.eigvalsh(hessian)[-1])
 
 
-def _units_and_origin(X: Array) -> tuple[Array, Array]:
-    """Return the unit of each column of A in which to decide on the rank, and a shift of X.
+def _units(X: Array) -> Array:
+    """Return the unit of each column in which to decide on the rank: a power of two.
 
-    The unit is near the column's peak, so that the rounding of a column far from 0 is not
-    magnified into signal. A column that varies only in its last digits, yet by more than
-    rounding, would then be lost. It gets a finer unit, and a shift to 0, which is exact.
+    It is near the column's peak, so that the rounding of a column far from 0 is not magnified
+    into signal. A column that varies only in its last digits, yet by more than rounding, would
+    then be lost, so it gets a finer unit.
     """
-    sizes, spreads = column_sizes(X), np.append(0, X.max(axis=0) / 2 - X.min(axis=0) / 2)
-    faint = (spreads > 2 * np.spacing(sizes)) & (spreads < sizes / 2**26)
-    sizes[faint] = np.minimum(sizes[faint], np.ldexp(2.0**36, np.frexp(spreads[faint])[1]))
-    return sizes, X[0] * faint[1:]
+    low, high = X.min(axis=0), X.max(axis=0)
+    sizes, spreads = column_sizes(np.array([low, high]))[1:], high / 2 - low / 2
+    finer = np.minimum(sizes, np.ldexp(2.0**36, np.frexp(spreads)[1]))
+    return np.where(spreads > 2 * np.spacing(sizes), finer, sizes)
 
 
 def _descend_on_moments(

@@ -1,4 +1,5 @@
 import re
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -84,3 +85,32 @@ def test_a_column_that_varies_only_by_rounding_gets_no_weight():
     X, y = draw(0)
     wide = np.column_stack([X, np.resize([0.1 + 0.2, 0.3], len(X))])
     assert_allclose(least_squares(wide, y), [*plain_fit(X, y), 0], atol=1e-12)
+
+
+def exact_fit(X, y):
+    """Solve the normal equations in fractions, by Gauss-Jordan elimination."""
+    rows = np.vectorize(Fraction)(np.column_stack([np.ones(len(X)), X, y]))
+    system = rows[:, :-1].T @ rows
+    for i in range(len(system)):
+        pivot = system[i] / system[i, i]
+        system -= np.outer(system[:, i], pivot)
+        system[i] = pivot
+    return system[:, -1].astype(float)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_weights_are_exact_whatever_each_columns_origin_and_unit(seed):
+    X, noise = draw(seed, 30)
+    rng = np.random.default_rng(seed)
+    origins, units = 10.0 ** rng.integers(0, 15, 3), 10.0 ** rng.integers(-99, 99, 3)
+    y, X = X @ [1, -2, 3] + noise, (X + origins) * units
+    assert_allclose(least_squares(X, y), exact_fit(X, y), rtol=1e-8)
+
+
+@pytest.mark.skipif(np.finfo(np.longdouble).eps > 1e-18, reason="there are no wider floats here")
+@pytest.mark.parametrize("seed", range(10))
+def test_wider_floats_win_back_digits_on_nearly_collinear_columns(seed):
+    X, noise = draw(seed, 30)
+    X = X[:, :1] + 1e-8 * X
+    y = 1 + X @ [1, -2, 3] + 1e-9 * noise
+    assert_allclose(least_squares(X, y), exact_fit(X, y), rtol=1e-10)  # lstsq keeps about 8 digits
