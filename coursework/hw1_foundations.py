@@ -34,7 +34,7 @@ def linreg_grad_update(w_old: ArrayLike, X: ArrayLike, y: ArrayLike, alpha: floa
     if w_old.shape != (3,):
         raise AssertionError(f"w_old must have shape (3,), got {w_old.shape}")
     X, y = _samples(X, y)
-    _check_rate(alpha)
+    _require_at_least(0, alpha, "alpha")
 
     # BEGIN SOLUTION
     with np.errstate(all="ignore"):  # overflow is reported below, in plainer words
@@ -107,7 +107,9 @@ def linreg_grad_descent(
     """
     X, y = _samples(X, y)
     _require_finite(X=X, y=y)
-    _check_stopping(stopping_threshold, max_iters)
+    _require_at_least(1, max_iters, "max_iters")
+    if not stopping_threshold >= 0:
+        raise ValueError(f"stopping_threshold must be at least 0, got {stopping_threshold}")
 
     # BEGIN SOLUTION
     X = np.asfortranarray(X)  # with each feature contiguous, long products run faster
@@ -164,16 +166,9 @@ def _require_finite(**arrays: Array) -> None:
             raise ValueError(f"{name} must not contain NaN or inf")
 
 
-def _check_rate(alpha: float) -> None:
-    if not 0 <= alpha < math.inf:
-        raise ValueError(f"alpha must be finite and at least 0, got {alpha}")
-
-
-def _check_stopping(stopping_threshold: float, max_iters: int) -> None:
-    if not stopping_threshold >= 0:
-        raise ValueError(f"stopping_threshold must be at least 0, got {stopping_threshold}")
-    if not 1 <= max_iters < math.inf:
-        raise ValueError(f"max_iters must be finite and at least 1, got {max_iters}")
+def _require_at_least(least: int, value: float, name: str) -> None:
+    if not least <= value < math.inf:
+        raise ValueError(f"{name} must be finite and at least {least}, got {value}")
 
 
 def _warn_of_rise(first: float, last: float, alpha: float) -> None:
