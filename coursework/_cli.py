@@ -1,6 +1,7 @@
 """What the coursework commands share: install hint, error exits, progress and output folder."""
 
 import importlib.util
+import io
 import sys
 import tempfile
 import threading
@@ -31,6 +32,8 @@ def printable(text: str) -> str:
 @contextmanager
 def clean_exit() -> Iterator[None]:
     """End with one line and no traceback: status 2 on ValueError or OSError, 130 on Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a user's letters
     try:
         yield
     except (ValueError, OSError) as error:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import argparse
 import gc
-import io
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -46,8 +44,6 @@ def main(argv: list[str] | None = None) -> None:
             if table is not None and any(map(table.samefile, replaced)):
                 raise ValueError(f"the results would replace {table}: choose another --out")
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a user's letters
     print(*report.opening(study), report.overview(study), sep="\n\n", end="\n\n")
     for note in (*data.notes, *study.split.notes):
         print(printable(note))

@@ -1,5 +1,6 @@
 """The command from end to end: its files, its report and its refusals."""
 
+import io
 import json
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 from coursework._cli import output_folder
+from coursework.hw4_logistic import __main__ as hw4_command
 from coursework.regression_models import __main__ as command
 
 QUICK = ["--penalty", "none", "--epochs", "20"]
@@ -149,3 +151,14 @@ def test_without_the_extra_the_command_says_how_to_install_it(tmp_path):
     )
     assert done.returncode == 2
     assert 'pip install ".[coursework]"' in done.stderr
+
+
+@pytest.mark.parametrize("study", [False, True])
+def test_both_commands_spell_out_a_letter_that_the_console_lacks(run, tmp_path, monkeypatch, study):
+    console = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+    monkeypatch.setattr(sys, "stdout", console)
+    if study:
+        run("regression", *QUICK, out=tmp_path / "勒")
+    else:
+        hw4_command.main(["--out", str(tmp_path / "勒")])
+    assert rb"\u52d2" in console.buffer.getvalue()
