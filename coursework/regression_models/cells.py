@@ -36,19 +36,18 @@ class Column:
         self._markers, self._lower = markers, self.cells.str.lower()
         absent = _NO_NUMBER | {marker.lower() for marker in markers}
         self._present = self.cells[~self._lower.isin(absent)]
-        self._units, readings = _read(self._present)
-        self._numeric = readings.notna().any(axis=1)
+        self._units, self._readings = _read(self._present)
+        self._numeric = self._readings.notna().any(axis=1)
         self.unit = self._units[self._numeric].mode().get(0, "")
         plain_amount = (self._units == "") & (self.unit in _CURRENCY)
         self._fitting = self._numeric & ((self._units == self.unit) | plain_amount)
-        self._readings = readings.where(self._fitting, axis=0)  # a cell in another unit has none
 
     def holds_numbers(self, mark: str | None = None) -> bool:
         """Tell numbers, perhaps with a stray cell, from text. None allows either decimal mark."""
         cells, odd = self._present, self._present[~self._fitting]
         if 2 * len(odd) >= len(cells) and 2 * odd.nunique() >= cells.nunique():
             return False
-        strays = (self._readings[mark].isna() if mark else ~self._fitting).sum()
+        strays = (self._unread(mark) if mark else ~self._fitting).sum()
         if strays <= max(1, len(cells) / 50):
             return True
         # Neither "0", "1", "2", "3+" nor tickets such as "113803" and "PC 17599" are amounts.
@@ -68,31 +67,32 @@ class Column:
 
     def readings(self, mark: str) -> pd.Series:
         """Return each cell's value, or NaN if it has none."""
-        return self._readings[mark].reindex(self.cells.index)
+        return self._readings[mark].mask(~self._fitting).reindex(self.cells.index)
 
-    def marked(self, mark: str) -> pd.DataFrame:
+    def marked(self, mark: str) -> dict[str, pd.Series]:
         """Say where each of the user's markers stands. A number matches in any spelling."""
-        lower, values = self._lower, self.readings(mark)
-        places = {x: (lower == x.lower()) | (values == number(x)) for x in self._markers}
-        return pd.DataFrame(places, self.cells.index, dtype=bool)
+        return {
+            marker: (self._lower == marker.lower()) | (self.readings(mark) == number(marker))
+            for marker in self._markers
+        }
 
     def numbers(self, mark: str) -> pd.Series:
         """Return floats, with NaN for a missing value. A stray cell is an error."""
-        for line, cell in self._present[self._readings[mark].isna()].items():
+        for line, cell in self._present[self._unread(mark)].items():
             style = " with a decimal comma" * (mark == ",") + f" in {self.unit}" * bool(self.unit)
             raise ValueError(
                 f"column {self.name!r} holds numbers, but {cell[:60]!r} on line {line} is not "
                 f"a number{style}. Correct the cell, or pass it to --missing, or pass the "
                 "column to --categorical or --drop"
             )
-        return self.readings(mark).mask(self.marked(mark).any(axis=1))
+        return self.readings(mark).mask(self._is_marked(mark))
 
     def categories(self, mark: str, verbatim: bool = False) -> pd.Series:
         """Return labels. Unless `verbatim`, "male." is spelled as the commoner "Male" is.
 
         An empty cell is a category too, and "NA" stays itself, since it may be a region.
         """
-        cells = self.cells.mask((self.cells == "") | self.marked(mark).any(axis=1), NO_CATEGORY)
+        cells = self.cells.mask((self.cells == "") | self._is_marked(mark), NO_CATEGORY)
         commonest: dict[str, str] = {}
         spellings = () if verbatim else cells.value_counts().index
         changes = {cell: commonest.setdefault(fold(cell), cell) for cell in spellings}
@@ -102,6 +102,12 @@ class Column:
         """Return the cells whose reading is worth showing: with a unit, or grouped thousands."""
         grouped = self._present.str.contains("," if mark == "." else ".", regex=False)
         return self._present[grouped | (self._units != "")]
+
+    def _unread(self, mark: str) -> pd.Series:
+        return ~self._fitting | self._readings[mark].isna()
+
+    def _is_marked(self, mark: str) -> pd.Series:
+        return sum(self.marked(mark).values(), pd.Series(0, self.cells.index)) > 0
 
 
 def decimal_mark(columns: Sequence[Column], advice: str, comma_separated: bool = False) -> str:
