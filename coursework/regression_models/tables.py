@@ -4,11 +4,11 @@ import csv
 import io
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
+from statistics import multimode
 
 import clevercsv
 import pandas as pd
@@ -74,7 +74,7 @@ def parse(text: str, header: bool | None = None, expected: str = "") -> Table:
     """`header` says whether there is a row of names, and `expected` may be one of those names."""
     separator = _separator(text)
     rows, lines = _rows(text, separator)
-    width = max(Counter(map(len, rows)).items(), key=lambda pair: pair[::-1])[0]
+    width = max(multimode(map(len, rows)))
     if width < 2:
         raise ValueError(
             "the table has only one column. Separate the columns by commas, semicolons, tabs, "
@@ -217,14 +217,10 @@ def _find_start(
 def _names(labels: Row, width: int) -> list[str]:
     """Give every column a name of its own, on one line."""
     unquoted = (re.sub(r"^'(.*)'$", r"\1", label) for label in labels[:width])
-    names = [" ".join(label.split()) for label in unquoted] or [""] * width
-    while not all(names) or len(set(names)) < width:
-        counts = Counter(names)
-        names = [
-            name if name and counts[name] == 1 else f"{name} column {i}".strip()
-            for i, name in enumerate(names, 1)
-        ]
-    return names
+    names = pd.Series([" ".join(label.split()) for label in unquoted] or [""] * width)
+    while (unclear := names.duplicated(keep=False) | (names == "")).any():
+        names[unclear] = [f"{name} column {i + 1}".strip() for i, name in names[unclear].items()]
+    return names.tolist()
 
 
 def _filled(row: Row) -> int:
