@@ -104,7 +104,7 @@ def parse(text: str, header: bool | None = None, expected: str = "") -> Table:
                 f"but most rows have {width}"
             )
 
-    cells = pd.DataFrame(rows, lines, dtype=str).iloc[:, :width]
+    cells = pd.DataFrame([row[:width] for row in rows], lines, dtype=str)
     while not _filled(labels[width - 1 :]) and (cells[width - 1] == "").all():
         cells, width = cells.iloc[:, :-1], width - 1  # a separator at the end of every row
     one_name_short = len(labels) == width - 1 > 0
