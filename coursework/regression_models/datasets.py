@@ -100,10 +100,10 @@ def from_table(path: str | Path, options: TableOptions, *, classify: bool) -> Da
     target = features.pop(name := table.find(options.target))
 
     most = min(MAX_CATEGORIES, max(len(target), MIN_ROWS) / 2)
-    kept = {name: x for name, x in features.items() if x.dtype == float or x.nunique() <= most}
-    if texts := [name for name in features if name not in kept]:
+    if texts := [name for name, x in features.items() if x.dtype != float and x.nunique() > most]:
+        features = features.drop(columns=texts)
         doubts.append(f"Left out {listing(texts)}: too many different texts to be categories.")
-    if not kept:
+    if features.empty:
         reasons = " ".join([*notes, *doubts])
         raise ValueError(f"the table has no usable feature beside the target. {reasons}")
 
@@ -127,13 +127,13 @@ def from_table(path: str | Path, options: TableOptions, *, classify: bool) -> Da
             f"({listing(target.unique(), 5)}). For classes, run the classification study"
         )
     description = f"The table {path.name}, with {name!r} as its target."
-    rows = pd.DataFrame(kept).loc[target.index]
+    rows = features.loc[target.index]
     return Dataset(path.name, description, rows, target, classes, dropped, notes, doubts)
 
 
 def _read_columns(
     table: tables.Table, options: TableOptions, notes: list[str], doubts: list[str]
-) -> dict[str, pd.Series]:
+) -> pd.DataFrame:
     """Read the target and the features that were asked for, each as floats or as labels."""
     target, categorical = table.find(options.target), set(map(table.find, options.categorical))
     unwanted = {target, *map(table.find, options.drop)}
@@ -165,10 +165,10 @@ def _read_columns(
         else:
             read = column.categories(mark, verbatim=column not in measured)
             examples = column.cells[(read != column.cells) & (read != cells.NO_CATEGORY)]
-        values[column.name] = read.rename(column.name)
+        values[column.name] = read
         for line, cell in examples.head(1).items():
             notes.append(f"Read {cell!r} in {column.name!r} as {read.astype(object)[line]!r}.")
-    return values
+    return pd.DataFrame(values)
 
 
 def _labels_rows(column: pd.Series, alone: bool) -> bool:
