@@ -59,11 +59,11 @@ class Column:
 
     def ambiguous(self) -> pd.Series:
         """Return the cells that may well be thousands: "1,250", or "1.287" beside "741"."""
-        point, comma = self._readings["."], self._readings[","]
+        point, comma = self._readings["."].abs(), self._readings[","].abs()
         if self.evidence(".") or self.evidence(","):
             return self._present[:0]
-        beside_whole = ((point == comma) & point.abs().between(10, 999)).any()
-        return self._present[(point.abs() > comma.abs()) | (beside_whole & (point != comma))]
+        beside_whole = ((point == comma) & point.between(10, 999)).any()
+        return self._present[(point > comma) | (beside_whole & (point < comma))]
 
     def readings(self, mark: str) -> pd.Series:
         """Return each cell's value, or NaN if it has none."""

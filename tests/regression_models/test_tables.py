@@ -20,6 +20,7 @@ KIND = ["oak", "elm", "ash"] * 10
 HEADER = "size,kind,price\n"
 BODY = "".join(f"{size},{kind},{price}\n" for size, kind, price in zip(SIZE, KIND, PRICE))
 CLEAN = HEADER + BODY
+WHOLE = "size,price\n" + "".join(f"{50 + i % 7},{i}\n" for i in range(30))
 
 
 @pytest.fixture
@@ -47,6 +48,7 @@ SPELLINGS = {
     "quoted": each_line(lambda line: '"' + line.replace(",", '","') + '"'),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "grouped thousands": CLEAN.replace(",", ";").replace(".", ",").replace(";1", ";1."),
+    "some rows end in a separator": CLEAN.replace("0.5\n", "0.5,\n"),
     "typeset minus": CLEAN.replace("-", "\N{MINUS SIGN}"),
     "trailing minus": re.sub(r"-([\d.]+)", r"\1-", CLEAN),
     "title": "Timber, spring prices\n\n" + CLEAN,
@@ -273,6 +275,8 @@ def test_positive_classes(load):
         (SPELLINGS["per cent"] + "0.5,oak,5\n", {}, "'0.5' on line 32 is not a number in %"),
         (with_column(f"{i} {'kg' if i % 3 else 'lb'}" for i in range(30)), {}, "'0 lb' on line 2"),
         (with_column([*range(0, 60, 3), *["unknown"] * 10]), {}, "'unknown' on line 22"),
+        (WHOLE + "unknown,5\n", {}, "'unknown' on line 32 is not a number"),
+        (WHOLE.replace(",", " kg,") + "154 lb,5\n", {}, "'154 lb' on line 32 is not a number"),
         (HEADER + "m,-,EUR\n1/s,,\n" + BODY, {}, "'1/s' on line 3"),
         (CLEAN + "1,oak\n", {}, "line 32.* 2 field"),
         (CLEAN + "1,5,oak,7\n", {}, "line 32.* 4 field"),
