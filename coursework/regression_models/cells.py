@@ -69,12 +69,10 @@ class Column:
         """Return each cell's value, or NaN if it has none."""
         return self._readings[mark].mask(~self._fitting).reindex(self.cells.index)
 
-    def marked(self, mark: str) -> dict[str, pd.Series]:
-        """Say where each of the user's markers stands. A number matches in any spelling."""
-        return {
-            marker: (self._lower == marker.lower()) | (self.readings(mark) == number(marker))
-            for marker in self._markers
-        }
+    def matches(self, markers: Collection[str], mark: str) -> pd.Series:
+        """Say where any of these markers stands. A number matches in any spelling."""
+        values = [x for x in map(number, markers) if not np.isnan(x)]
+        return self._lower.isin([x.lower() for x in markers]) | self.readings(mark).isin(values)
 
     def numbers(self, mark: str) -> pd.Series:
         """Return floats, with NaN for a missing value. A stray cell is an error."""
@@ -85,14 +83,14 @@ class Column:
                 f"a number{style}. Correct the cell, or pass it to --missing, or pass the "
                 "column to --categorical or --drop"
             )
-        return self.readings(mark).mask(self._is_marked(mark))
+        return self.readings(mark).mask(self.matches(self._markers, mark))
 
     def categories(self, mark: str, verbatim: bool = False) -> pd.Series:
         """Return labels. Unless `verbatim`, "male." is spelled as the commoner "Male" is.
 
         An empty cell is a category too, and "NA" stays itself, since it may be a region.
         """
-        cells = self.cells.mask((self.cells == "") | self._is_marked(mark), NO_CATEGORY)
+        cells = self.cells.mask((self.cells == "") | self.matches(self._markers, mark), NO_CATEGORY)
         commonest: dict[str, str] = {}
         spellings = () if verbatim else cells.value_counts().index
         changes = {cell: commonest.setdefault(fold(cell), cell) for cell in spellings}
@@ -105,9 +103,6 @@ class Column:
 
     def _unread(self, mark: str) -> pd.Series:
         return ~self._fitting | self._readings[mark].isna()
-
-    def _is_marked(self, mark: str) -> pd.Series:
-        return sum(self.marked(mark).values(), pd.Series(0, self.cells.index)) > 0
 
 
 def decimal_mark(columns: Sequence[Column], advice: str, comma_separated: bool = False) -> str:

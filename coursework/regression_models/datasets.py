@@ -154,8 +154,8 @@ def _read_columns(
     mark = options.decimal or cells.decimal_mark(measured, advice, table.separator == ",")
     if mark == ",":
         notes.append("Read commas as decimal marks.")
-    found = {x for column in columns for x, where in column.marked(mark).items() if where.any()}
-    if unused := [marker for marker in options.missing if marker not in found]:
+    unused = [x for x in options.missing if not any(c.matches([x], mark).any() for c in columns)]
+    if unused:
         doubts.append(f"No cell matches --missing {listing(unused)}.")
 
     values = {}
