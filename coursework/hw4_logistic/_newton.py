@@ -45,7 +45,8 @@ def minimise(A: Array, y: Array, lam: float, *, kernel: bool) -> Array:
             guess = minimise(A[::31], y[::31], lam, kernel=False)
             x = guess if objective(guess, A @ guess) < len(y) * np.log(2) else x
     settled = False
-    with np.errstate(all="ignore"):  # overflow ends the loop, and is reported below
+    # Overflow or a singular Jacobian ends the loop, and is reported below.
+    with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
         for _ in range(MAX_STEPS):
             z = A @ x
             p, q = sigmoid(z), sigmoid(-z)
@@ -54,10 +55,7 @@ def minimise(A: Array, y: Array, lam: float, *, kernel: bool) -> Array:
             if settled and (not kernel or abs(residual).max() < RESIDUAL_TOLERANCE):
                 return x
 
-            try:
-                dx = (_kernel_step if kernel else _linear_step)(A, p * q, ridge, residual)
-            except np.linalg.LinAlgError:
-                break
+            dx = (_kernel_step if kernel else _linear_step)(A, p * q, ridge, residual)
             dz = A @ dx
             reach = abs(dz).max()
             if not np.isfinite(reach):
