@@ -79,12 +79,9 @@ def minimise(A: Array, y: Array, lam: float, *, kernel: bool) -> Array:
 
 
 def _linear_step(A: Array, weights: Array, ridge: float, residual: Array) -> Array:
-    jacobian = (A.T * weights) @ A
-    # With a unit diagonal, the solve does not depend on the columns' units.
-    scale = 1 / np.sqrt(jacobian.diagonal() + ridge)
-    jacobian *= np.outer(scale, scale)
-    np.fill_diagonal(jacobian, 1)
-    return scale * np.linalg.solve(jacobian, -scale * residual)
+    """Solve for Newton's step. The caller has rotated A, so that this is accurate in any units."""
+    jacobian = (A.T * weights) @ A + ridge * np.eye(A.shape[1])
+    return np.asarray(np.linalg.solve(jacobian, -residual), np.float64)
 
 
 def _kernel_step(K: Array, weights: Array, ridge: float, residual: Array) -> Array:

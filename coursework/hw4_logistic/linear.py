@@ -50,7 +50,7 @@ def predict_proba(X_new: ArrayLike, theta: ArrayLike) -> Array:
 
 def _fit_newton(A: Array, y: Array, lam: float) -> Array:
     # Rotating theta leaves the penalty as it is. Along A's principal axes the Hessian survives
-    # rounding, even for nearly collinear columns or points far from the origin.
+    # rounding, even for unlike units, nearly collinear columns or points far from the origin.
     axes = np.linalg.svd(np.linalg.qr(A, mode="r"), full_matrices=False)[2]
     rotated = (axes @ A.T).T  # each column contiguous, which the solver's products prefer
     if lam > 0:

@@ -67,6 +67,14 @@ def test_units_and_origin_do_not_matter_without_a_penalty():
     np.testing.assert_allclose(linear_scores(moved, fit_logistic(moved, y, 0)), expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_columns_may_come_in_any_order_of_sizes(seed):
+    X, y = random_problem(0)
+    units = np.random.default_rng(seed).permutation([1e-9, 1e3, 1e9])
+    theta = fit_logistic(X * units, y, 0) * [*units, 1]
+    np.testing.assert_allclose(theta, fit_logistic(X, y, 0), rtol=1e-6)
+
+
 def test_twin_columns_share_their_weight():
     X, y = random_problem(1, d=1)
     # At this size the penalty is lost in the rounding of X.T @ X.
