@@ -1,6 +1,7 @@
 """The assignment's two CVXPY programs. CVXPY is imported only when one is solved."""
 
 import warnings
+from contextlib import suppress
 
 import numpy as np
 
@@ -29,14 +30,11 @@ def minimise(A: Array, y: Array, lam: float, *, kernel: bool) -> Array:
     # Without psd_wrap, rounding can make CVXPY refuse a kernel matrix with a repeated point.
     penalty = cp.quad_form(x, cp.psd_wrap(A)) if kernel else cp.sum_squares(x)
     problem = cp.Problem(cp.Minimize(-log_likelihood / len(y) + lam * penalty))
-    try:
-        with warnings.catch_warnings():  # the status, read below, says the same
-            warnings.filterwarnings("ignore", "Solution may be inaccurate")
-            # Clarabel's own regularisation, 1e-8 by default, would rival a small lam.
-            problem.solve(solver=cp.CLARABEL, static_regularization_constant=1e-12)
-        status = problem.status
-    except cp.SolverError:
-        status = cp.SOLVER_ERROR
+    with warnings.catch_warnings(), suppress(cp.SolverError):  # the status says the same as both
+        warnings.filterwarnings("ignore", "Solution may be inaccurate")
+        # Clarabel's own regularisation, 1e-8 by default, would rival a small lam.
+        problem.solve(solver=cp.CLARABEL, static_regularization_constant=1e-12)
+    status = problem.status or cp.SOLVER_ERROR
     # CVXPY calls some sound answers inaccurate, so those get a second look.
     if status == cp.OPTIMAL or (
         status == cp.OPTIMAL_INACCURATE and _is_near_minimum(x.value, A, y, lam, kernel)

@@ -1,6 +1,7 @@
 """The kernel matrix, the kernel fit and its predictions."""
 
 import math
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -139,6 +140,13 @@ def test_cvxpy_says_when_it_stops_short(monkeypatch, iterations, fails):
             fit_kernel_logistic(K, y, 1e-3, "cvxpy")
     else:
         assert residual(fit_kernel_logistic(K, y, 1e-3, "cvxpy"), K, y, 1e-3) < 1e-5
+
+
+def test_a_failure_of_cvxpys_solver_is_a_convergence_error(monkeypatch):
+    cp = pytest.importorskip("cvxpy")
+    monkeypatch.setattr(cp.Problem, "solve", Mock(side_effect=cp.SolverError))
+    with pytest.raises(ConvergenceError, match="solver_error"):
+        fit_kernel_logistic(np.eye(2), [0, 1], 1e-3, "cvxpy")
 
 
 @pytest.mark.parametrize(
