@@ -326,6 +326,16 @@ def test_the_commentary_on_residuals_follows_the_data(noise, phrases):
     assert all(phrase in text for phrase in phrases)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_bend_is_what_a_line_leaves_of_a_parabola_and_rounding_has_none(seed):
+    x, y = np.random.default_rng(seed).lognormal(size=(2, 50))
+    bend = x**2 - np.polyval(np.polyfit(x, x**2, 1), x)
+    assert residual_shape(y, x)["curvature"] == pytest.approx(np.corrcoef(bend, y - x)[0, 1])
+    assert residual_shape(y, 0.1 + (x > 1))["curvature"] == 0  # a line goes through two points
+    for fitted in (np.ones(50), 1 + 1e-15 * x, y, y + 1e-15 * x):
+        assert residual_shape(y, fitted) == {"curvature": 0, "fanning": 0}
+
+
 def test_confusion_and_calibration_by_hand():
     p = np.array([0.1, 0.1, 0.1, 0.1, 0.9, 0.9])
     y, z = np.array([0, 0, 0, 1, 1, 1.0]), np.log(p / (1 - p))
