@@ -58,9 +58,8 @@ def boundary_figure(X: Array, y: Array, title: str, scores: dict[str, Array]) ->
         dots = X[y == label]
         axes.scatter(dots[:, 0], dots[:, 1], size, colour, marker=marker, label=f"class {label}")
     for (name, grid), style in zip(grids.items(), ("solid", "dashed")):
-        if grid.min() < 0 < grid.max():
-            axes.contour(x1, x2, grid, [0], colors="black", linestyles=style)
-        else:
+        axes.contour(x1, x2, grid, [0], colors="black", linestyles=style)
+        if not grid.min() < 0 < grid.max():
             name += " (none in view)"
         axes.plot([], [], color="black", linestyle=style, label=name)
     axes.set(title=title, xlabel="$x_1$", ylabel="$x_2$")

@@ -191,8 +191,7 @@ def decision_regions(study: Study, figure: Figure) -> None:
         p = sigmoid(score(sites, theta)).reshape(a.shape)
         shades = ax.contourf(a, b, p, np.linspace(0, 1, 11), cmap="RdBu_r", alpha=0.35)
         figure.colorbar(shades, label=f"probability of {short(classes[1])}; line at 0.5")
-        if p.min() < 0.5 < p.max():
-            ax.contour(a, b, p, [0.5], colors="black", linewidths=1.2)
+        ax.contour(a, b, p, [0.5], colors="black", linewidths=1.2)
     X, y = thin(raw.test.X)[:, pair], thin(raw.test.y)
     for code, (colour, marker) in enumerate([(BLUE, "o"), (RED, "^")]):
         label = f"class {short(classes[code])}"
