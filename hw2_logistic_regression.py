@@ -109,7 +109,7 @@ def predict_proba_logistic_regression(x1_N: ArrayLike, x2_N: ArrayLike, w_D: Arr
     # 1. Take the four weights out of w_D.
     b, w1, w2, w3 = w_D
     # 2. Compute the scores z_N on whole arrays, with no Python loop.
-    z_N = b + w1 * x1_N + w2 * x2_N + w3 * x1_N * x2_N
+    z_N = w1 * x1_N + w2 * x2_N + w3 * x1_N * x2_N + b
     # 3. Return the probabilities that sigmoid makes of them.
     return sigmoid(z_N)
     # END SOLUTION
