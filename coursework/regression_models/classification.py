@@ -180,22 +180,21 @@ def decision_regions(study: Study, figure: Figure) -> None:
     figure.set_size_inches(7, 4.8)
     raw, best, classes, ax = study.design(False), study.selected, study.data.classes, figure.gca()
     pair = _best_pair(*raw.train)
+    X, y = thin(raw.test.X)[:, pair], thin(raw.test.y)
+    for code, (colour, marker) in enumerate([(BLUE, "o"), (RED, "^")]):
+        label = f"class {short(classes[code])}"
+        ax.scatter(X[y == code, 0], X[y == code, 1], 18, colour, marker=marker, label=label)
     points = pd.DataFrame(raw.train.X[:, pair], columns=["a", "b"])
     prepare = build_pipeline(points, study.settings)
     rows = Rows(prepare.fit_transform(points), raw.train.y)
     [(theta, converged)] = fit_path(str(best.penalty), [best.strength], study.settings, rows)
     if converged or not best.strength:
-        margin = 0.05 * (points.max() - points.min())
-        a, b = np.meshgrid(*np.linspace(points.min() - margin, points.max() + margin, 100).T)
+        a, b = np.meshgrid(np.linspace(*ax.get_xlim(), 100), np.linspace(*ax.get_ylim(), 100))
         sites = prepare.transform(pd.DataFrame({"a": a.ravel(), "b": b.ravel()}))
         p = sigmoid(score(sites, theta)).reshape(a.shape)
-        shades = ax.contourf(a, b, p, np.linspace(0, 1, 11), cmap="RdBu_r", alpha=0.35)
+        shades = ax.contourf(a, b, p, np.linspace(0, 1, 11), cmap="RdBu_r", alpha=0.35, zorder=0)
         figure.colorbar(shades, label=f"probability of {short(classes[1])}; line at 0.5")
         ax.contour(a, b, p, [0.5], colors="black", linewidths=1.2)
-    X, y = thin(raw.test.X)[:, pair], thin(raw.test.y)
-    for code, (colour, marker) in enumerate([(BLUE, "o"), (RED, "^")]):
-        label = f"class {short(classes[code])}"
-        ax.scatter(X[y == code, 0], X[y == code, 1], 18, colour, marker=marker, label=label)
     title = "The test rows, over a refit on two features" + " (not converged)" * (not converged)
     ax.set(title=title, xlabel=short(raw.terms[pair[0]]), ylabel=short(raw.terms[pair[1]]))
     legend_below(figure)

@@ -29,6 +29,7 @@ from coursework.regression_models.classification import (
     CLASSIFICATION,
     calibrate,
     confusion,
+    decision_regions,
     solution,
 )
 from coursework.regression_models.datasets import Dataset, TableOptions
@@ -334,6 +335,17 @@ def test_the_bend_is_what_a_line_leaves_of_a_parabola_and_rounding_has_none(seed
     assert residual_shape(y, 0.1 + (x > 1))["curvature"] == 0  # a line goes through two points
     for fitted in (np.ones(50), 1 + 1e-15 * x, y, y + 1e-15 * x):
         assert residual_shape(y, fitted) == {"curvature": 0, "fanning": 0}
+
+
+def test_the_decision_regions_reach_a_test_row_beyond_the_training_rows():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(100, 2)), rng.random(100) < 0.5
+    X[split_rows(dataset(X, y, "ab"), QUICK).test[0]] = 50, -50
+    decision_regions(run_study(dataset(X, y, "ab"), QUICK), figure := Figure())
+    shades = min(figure.axes[0].collections, key=lambda artist: artist.zorder)
+    corners = np.vstack([path.vertices for path in shades.get_paths()])
+    assert corners[:, 0].max() > 50
+    assert corners[:, 1].min() < -50
 
 
 def test_confusion_and_calibration_by_hand():
