@@ -70,10 +70,11 @@ def answer(study: Study) -> str:
 def residual_shape(y: Array, fitted: Array) -> dict[str, float]:
     """Correlate the residuals with a bend in the fitted values, and their size with the values."""
     residual = (y - fitted) / y.std()
-    x = (fitted - fitted.mean()) / y.std()
-    slope = np.linalg.lstsq(x[:, None], x**2, rcond=None)[0]
-    bend = x**2 - slope * x  # the part of a parabola that no line explains
-    return {  # a spread below 1e-9 of the target's is rounding
+    if min(fitted.std() / y.std(), residual.std()) <= 1e-9:
+        return {"curvature": 0.0, "fanning": 0.0}  # what is left is rounding
+    x = (fitted - fitted.mean()) / fitted.std()
+    bend = x**2 - x * np.mean(x**3)  # the part of a parabola that no line explains
+    return {
         name: np.corrcoef(a, b)[0, 1] if min(a.std(), b.std()) > 1e-9 else 0.0
         for name, a, b in [("curvature", bend, residual), ("fanning", x, abs(residual))]
     }

@@ -337,6 +337,11 @@ def test_the_bend_is_what_a_line_leaves_of_a_parabola_and_rounding_has_none(seed
         assert residual_shape(y, fitted) == {"curvature": 0, "fanning": 0}
 
 
+def test_a_bend_shows_however_faint_the_fit():
+    x = np.linspace(-1, 1, 200)
+    assert residual_shape(x**2, 1e-6 * x)["curvature"] == pytest.approx(1)
+
+
 def test_the_decision_regions_reach_a_test_row_beyond_the_training_rows():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(100, 2)), rng.random(100) < 0.5
