@@ -30,11 +30,11 @@ def minimise(A: Array, y: Array, lam: float, *, kernel: bool) -> Array:
     # Without psd_wrap, rounding can make CVXPY refuse a kernel matrix with a repeated point.
     penalty = cp.quad_form(x, cp.psd_wrap(A)) if kernel else cp.sum_squares(x)
     problem = cp.Problem(cp.Minimize(-log_likelihood / len(y) + lam * penalty))
-    with warnings.catch_warnings(), suppress(cp.SolverError):  # the status says the same as both
+    with warnings.catch_warnings(), suppress(cp.SolverError):  # both are read from the status
         warnings.filterwarnings("ignore", "Solution may be inaccurate")
         # Clarabel's own regularisation, 1e-8 by default, would rival a small lam.
         problem.solve(solver=cp.CLARABEL, static_regularization_constant=1e-12)
-    status = problem.status or cp.SOLVER_ERROR
+    status = problem.status or cp.SOLVER_ERROR  # a SolverError leaves it None
     # CVXPY calls some sound answers inaccurate, so those get a second look.
     if status == cp.OPTIMAL or (
         status == cp.OPTIMAL_INACCURATE and _is_near_minimum(x.value, A, y, lam, kernel)
