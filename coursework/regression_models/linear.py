@@ -42,7 +42,9 @@ def least_squares(X: ArrayLike, y: ArrayLike) -> Array:
     # Fitting the residuals once more wins back a digit or two, or more with wider floats.
     precision = np.longdouble if singular[rank - 1] < 1e-6 * singular[0] else float
     cross = sum(block @ np.append(-theta, 1) @ block[:, :-1] for block in blocks(precision))
-    theta = theta.astype(np.longdouble) + basis @ (cross @ basis)
+    correction = basis @ (cross @ basis)
+    if np.isfinite(correction).all():  # the sum can overflow where theta does not
+        theta = theta.astype(np.longdouble) + correction
 
     # Back to X's own origin and units. The intercept may cancel, so round only afterwards.
     theta = np.append(theta[0] - centre @ theta[1:], theta[1:] / units).astype(float)

@@ -66,6 +66,12 @@ def test_more_columns_than_rows_interpolates(rows):
     assert_allclose(predict(X, least_squares(X, y)), y)
 
 
+def test_a_target_near_the_top_of_float64_keeps_its_fit():
+    X = np.linspace(0, 1, 2500)[:, None]
+    y = np.cos(6.28 * X[:, 0])
+    assert_allclose(least_squares(X, 3e306 * y), 3e306 * plain_fit(X, y), rtol=1e-9)
+
+
 def test_an_answer_beyond_float64_is_refused():
     with pytest.raises(ValueError, match="overflowed"):
         least_squares([[0], [1e-200]], [0, 1e200])
