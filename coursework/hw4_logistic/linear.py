@@ -49,9 +49,11 @@ def predict_proba(X_new: ArrayLike, theta: ArrayLike) -> Array:
 
 
 def _fit_newton(A: Array, y: Array, lam: float) -> Array:
-    # Rotating theta leaves the penalty as it is. Along A's principal axes the Hessian survives
+    # Rotating theta leaves the penalty as it is. Along these axes the Hessian survives
     # rounding, even for unlike units, nearly collinear columns or points far from the origin.
-    axes = np.linalg.svd(np.linalg.qr(A, mode="r"), full_matrices=False)[2]
+    R = np.asarray(np.linalg.qr(A, mode="r"))
+    order = np.argsort(-abs(R).max(axis=0))  # or a large column's rounding swamps a small one
+    axes = np.linalg.qr(np.linalg.qr(R[:, order])[1].T)[0][np.argsort(order)].T
     rotated = (axes @ A.T).T  # each column contiguous, which the solver's products prefer
     if lam > 0:
         return _newton.minimise(rotated, y, lam, kernel=False) @ axes

@@ -75,6 +75,17 @@ def test_columns_may_come_in_any_order_of_sizes(seed):
     np.testing.assert_allclose(theta, fit_logistic(X, y, 0), rtol=1e-6)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_the_gradient_vanishes_in_each_columns_own_unit(seed):
+    X, y = random_problem(seed, n=400, d=12)
+    rng = np.random.default_rng(seed)
+    units = np.append(rng.choice(10.0 ** rng.uniform(-100, 100, 5), 12), 1)
+    A = np.column_stack([X, np.ones(len(X))]) * units
+    theta = fit_logistic(A[:, :-1], y, 1e-4)
+    gradient = (1 / (1 + np.exp(-A @ theta)) - y) @ A / len(y) + 2e-4 * theta
+    np.testing.assert_allclose(gradient / units, 0, atol=1e-9)
+
+
 def test_twin_columns_share_their_weight():
     X, y = random_problem(1, d=1)
     # At this size the penalty is lost in the rounding of X.T @ X.
