@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from .. import _checks
 from .._checks import Array
+from ..regression_models.descent import row_blocks
 from ..regression_models.objectives import sigmoid
 from . import _newton, _programs
 
@@ -21,7 +22,7 @@ def kernel_matrix(X: ArrayLike, Z: ArrayLike, h: float = 1.0) -> Array:
     X, Z = _checks.points(X, "X", Z, "Z")
     h, K, Z_columns = _checks.number(h, "h", above=0), np.empty((len(X), len(Z))), Z.T.copy()
     with np.errstate(over="ignore", under="ignore"):  # either way, the entry is 0
-        for rows in _row_blocks(len(X), BLOCK // Z.size):
+        for rows in row_blocks((len(X), Z.size), BLOCK, at_least=1):
             # Subtract first: |x|**2 - 2*x@z + |z|**2 cancels for points far from the origin.
             differences = X[rows, :, None] - Z_columns
             block = np.einsum("mdn,mdn->mn", differences, differences, out=K[rows])
@@ -57,17 +58,13 @@ def kernel_scores(X_new: ArrayLike, X: ArrayLike, alpha: ArrayLike, h: float = 1
     """Return the log-odds of class 1 for each row of X_new, given the X and h of the fit."""
     X_new, X = _checks.points(X_new, "X_new", X, "X")
     X, alpha = _checks.samples(X, alpha, y_name="alpha")
-    blocks = _row_blocks(len(X_new), 16 * BLOCK // len(X))  # all of the matrix may not fit
+    blocks = row_blocks((len(X_new), len(X)), 16 * BLOCK, at_least=1)  # all of it may not fit
     return np.concatenate([kernel_matrix(X_new[rows], X, h) @ alpha for rows in blocks])
 
 
 def predict_kernel_proba(X_new: ArrayLike, X: ArrayLike, alpha: ArrayLike, h: float = 1.0) -> Array:
     """Return the probability of class 1 for each row of X_new, given the X and h of the fit."""
     return sigmoid(kernel_scores(X_new, X, alpha, h))
-
-
-def _row_blocks(rows: int, height: int) -> list[slice]:
-    return [slice(top, top + max(1, height)) for top in range(0, rows, max(1, height))]
 
 
 def _check_kernel(K: Array) -> None:

@@ -25,11 +25,11 @@ def gradient_descent(
     return theta, losses
 
 
-def row_blocks(X: Array, cells: int = 90_000, at_least: int = 64) -> list[slice]:
-    """Cut the rows into near-equal blocks, by default of 0.7 MB, to fit a core's own cache."""
-    most = max(at_least, cells // (X.shape[1] + 1))
-    size = -(-len(X) // -(-len(X) // most))
-    return [slice(start, min(start + size, len(X))) for start in range(0, len(X), size)]
+def row_blocks(shape: tuple[int, ...], cells: int = 90_000, at_least: int = 64) -> list[slice]:
+    """Cut a matrix's rows into near-equal blocks, by default of 0.7 MB, to fit a core's cache."""
+    n, most = shape[0], max(at_least, cells // (shape[1] + 1))
+    size = -(-n // -(-n // most))
+    return [slice(start, min(start + size, n)) for start in range(0, n, size)]
 
 
 def checked_descent(

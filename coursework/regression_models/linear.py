@@ -28,7 +28,7 @@ def least_squares(X: ArrayLike, y: ArrayLike) -> Array:
 
     def blocks(precision: DTypeLike) -> Iterator[Array]:
         """Yield [A y], centred and in those units, as many rows at a time as fit the cache."""
-        for rows in row_blocks(X, at_least=8 * X.shape[1]):
+        for rows in row_blocks(X.shape, at_least=8 * X.shape[1]):
             columns = np.asfortranarray(X[rows], precision) / units - centre
             yield np.column_stack([np.ones(len(columns)), columns, y[rows]])
 
@@ -130,14 +130,14 @@ def _descend_on_moments(
         theta -= steps.sum(axis=0)
         drops[start : start + _STRIDE] = np.einsum("ij,ij->i", steps, used + used @ change / 2)
 
-    residuals = (X[rows] @ theta[1:] + theta[0] - y[rows] for rows in row_blocks(X))
+    residuals = (X[rows] @ theta[1:] + theta[0] - y[rows] for rows in row_blocks(X.shape))
     last = sum(residual @ residual for residual in residuals) / len(y)
     return theta, last + drops[::-1].cumsum()[::-1]
 
 
 def _moments(X: Array, y: Array) -> tuple[Array, Array]:
     """Return the loss's Hessian (2/n) * A.T @ A, and its gradient at zero, -(2/n) * A.T @ y."""
-    width, blocks = X.shape[1] + 1, row_blocks(X, at_least=1024)
+    width, blocks = X.shape[1] + 1, row_blocks(X.shape, at_least=1024)
     gram, cross, ones = np.zeros((width, width)), np.zeros(width), np.ones(blocks[0].stop)
     for rows in blocks:
         block = X[rows]

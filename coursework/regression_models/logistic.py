@@ -86,7 +86,7 @@ class _SignedRows:
 
     def __init__(self, X: Array, y: Array, rate: Array, batch: int) -> None:
         width, runs = X.shape[1] + 1, np.shape(rate)
-        slices = row_blocks(X, min(_BLOCK_CELLS, _BLOCK_ROWS * width // rate.size))
+        slices = row_blocks(X.shape, min(_BLOCK_CELLS, _BLOCK_ROWS * width // rate.size))
         self.sum_a, self.sum_wa = np.zeros((2, width))
         self.d = np.ones((batch, *runs, len(y) + -len(y) % _GROUP))  # the padding adds log(1)
         margins = np.empty(rate.size * slices[0].stop)
