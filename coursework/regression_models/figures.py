@@ -34,8 +34,8 @@ _STYLE: Any = {
 }
 
 
-def picture(draw: Callable[[Study, Figure], None], study: Study) -> Part:
-    """Draw a figure. The function's name and docstring become those of the Part."""
+def picture(draw: Callable[[Study, Figure], None], study: Study, name: str = "") -> Part:
+    """Draw a figure. The Part has the function's docstring and, by default, its name."""
     announce(f"drawing {draw.__name__}")
     with matplotlib.style.context(["default", _STYLE]), quiet():
         figure, png = Figure((4.8, 4.4), layout="constrained"), io.BytesIO()
@@ -43,7 +43,7 @@ def picture(draw: Callable[[Study, Figure], None], study: Study) -> Part:
         figure.savefig(png, format="png", dpi=100)
     text, source = draw.__doc__ or "", b64encode(png.getvalue()).decode()
     html = f'<img alt="{escape(text)}" src="data:image/png;base64,{source}">'
-    return Part(text, html, draw.__name__, png.getvalue())
+    return Part(text, html, name or draw.__name__, png.getvalue())
 
 
 def loss_curves(study: Study, figure: Figure) -> None:

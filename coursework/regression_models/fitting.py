@@ -1,7 +1,7 @@
 """Every fit, choice and score of a study. Nothing here draws or writes."""
 
 from concurrent.futures import Executor
-from dataclasses import InitVar, dataclass, replace
+from dataclasses import InitVar, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ SCALINGS = {False: "unscaled", True: "scaled"}
 METHODS = {"none": "no penalty", "ridge": "ridge", "lasso": "lasso", "both": "elastic net"}
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False)
 class Model:
     """A `theta` by term, with its `z` and its `scores` on the "train" and the "test" rows.
 
@@ -30,8 +30,8 @@ class Model:
     where a solver stopped, and not the penalty.
     """
 
-    task: Task
-    design: Design
+    task: Task = field(repr=False)
+    design: Design = field(repr=False)
     solution: InitVar[Solution]
     method: str  # in plain words
     penalty: str | None = None  # of a library's model
@@ -86,10 +86,8 @@ class Study:
         (self.reference,) = self._fit("none", [None], plain, "scikit-learn's plain fit")
         lowest, _ = task.objective(*plain.train, self.reference.theta.to_numpy())
         minimum = lowest if self.reference.converged else None
-        pending = {
-            scaling: pool.submit(Trial, task, self.design(scale), settings.epochs, minimum, poll)
-            for scale, scaling in SCALINGS.items()
-        }
+        designs = [self.design(scale) for scale in SCALINGS]
+        trials = pool.map(lambda x: Trial(task, x, settings.epochs, minimum, poll), designs)
         self.sweep = self._sweep()
         self.winners = {penalty: min(path, key=_rank) for penalty, path in self.sweep.items()}
         self.selected = min(self.winners.values(), key=_rank)
@@ -102,7 +100,7 @@ class Study:
                 library[f"{penalty}_{SCALINGS[model.scaled]}"] = model
 
         announce("gradient descent at each rate")
-        self.trials = {scaling: job.result() for scaling, job in pending.items()}
+        self.trials = dict(zip(SCALINGS.values(), trials))
         self.models = self._from_scratch() | {task.reference: self.reference} | library
         self.comparison = Comparison(self)
         guesses = np.full(len(plain.test.y), task.link(plain.train.y.mean()))

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -115,8 +114,7 @@ def _from_scratch(study: Study) -> Iterator[Part]:
     text += "Our gradient differs from central differences by a relative "
     yield paragraph(f"{text}{gaps.gradient_check:.1e}.")
 
-    descent = study.models[f"scratch_gd_{SCALINGS[ours.scaled]}"]
-    models = [ours, library] if descent is ours else [ours, library, descent]
+    models = [ours, library, study.models[f"scratch_gd_{SCALINGS[ours.scaled]}"]]
     yield _coefficients(study, models)
     first = {"actual": study.data.target.iloc[study.split.test[:5]]}
     first |= {model.method: study.task.outputs(model.z["test"][:5]) for model in models}
@@ -147,7 +145,7 @@ def _regularisation(study: Study) -> Iterator[Part]:
     task, models = study.task, [model for path in study.sweep.values() for model in path]
     yield from (paragraph(_penalty(study.winners[x], path)) for x, path in study.sweep.items())
     if set(study.sweep) != {"none"}:
-        yield replace(picture(figures.sweep, study), name=task.sweep_figure)
+        yield picture(figures.sweep, study, task.sweep_figure)
     rows = [
         {
             task.knob: model.strength,
