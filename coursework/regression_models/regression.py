@@ -19,25 +19,30 @@ from .pipelines import Rows
 from .settings import L1_SHARE, Settings
 from .task import Grid, Solution, Task
 
+RANK_CUTOFF = 1e-13  # the default, 1e-6, discards real columns; 1e-16 keeps collinear ones' noise
 
-class UnitFreeLinearRegression(LinearRegression):  # type: ignore[misc]
-    """LinearRegression whose rank cut-off ignores units. Coefficients are in X's own units."""
 
-    def fit(self, X: Array, y: Array) -> LinearRegression:
-        sizes = column_sizes(X - X[0])[1:]
-        super().fit(X / sizes, y)
-        self.coef_ /= sizes
+class RawRidge(Ridge):  # type: ignore[misc]
+    """Ridge, down to alpha = 0, that loses no column beside a far larger one."""
+
+    def fit(self, X: Array, y: Array) -> Ridge:
+        # The penalty is the squared error on one more row for each column, so LinearRegression
+        # can solve it in units that make the columns alike. A constant column gets weight 0.
+        shifted, root = X - X[0], np.sqrt(self.alpha)
+        sizes = np.where(shifted.any(axis=0), column_sizes(shifted)[1:] + root, np.inf)
+        A = np.vstack([shifted - shifted.mean(axis=0), root * np.eye(len(sizes))]) / sizes
+        plain = LinearRegression(fit_intercept=False, tol=RANK_CUTOFF)
+        self.coef_ = plain.fit(A, np.pad(y - y.mean(), (0, len(sizes)))).coef_ / sizes
+        self.intercept_ = y.mean() - X.mean(axis=0) @ self.coef_
         return self
 
 
 def linear_model(penalty: str, strength: float | None, settings: Settings) -> Any:
     """Return the last step of the pipeline. `strength` is the handout's lambda."""
     if penalty == "none":
-        # tol is a rank cut-off. Its default, 1e-6, discards real columns, and 1e-16 would
-        # keep the rounding noise of collinear ones.
-        return (LinearRegression if settings.scale else UnitFreeLinearRegression)(tol=1e-13)
+        return LinearRegression(tol=RANK_CUTOFF) if settings.scale else RawRidge(0)
     if penalty == "ridge":
-        return Ridge(strength, solver="svd")
+        return Ridge(strength, solver="svd") if settings.scale else RawRidge(strength)
     # With an L1 share of 1, ElasticNet is the lasso. Unlike ridge, it would choose other terms
     # for a price in dollars than in thousands, so it sees the target in standard deviations.
     share, limit = L1_SHARE[penalty], settings.max_iter or 100_000

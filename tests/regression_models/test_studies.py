@@ -34,7 +34,12 @@ from coursework.regression_models.classification import (
 )
 from coursework.regression_models.datasets import Dataset, TableOptions
 from coursework.regression_models.pipelines import Design, Rows
-from coursework.regression_models.regression import REGRESSION, comment, residual_shape
+from coursework.regression_models.regression import (
+    REGRESSION,
+    comment,
+    linear_model,
+    residual_shape,
+)
 from coursework.regression_models.settings import Settings
 from coursework.regression_models.splitting import Split, split_rows
 from coursework.regression_models.study import run_study
@@ -230,6 +235,27 @@ def test_polynomial_terms_survive_the_rank_cutoff(scale):
     X = np.column_stack([x, 3 * x])  # collinear as well as badly scaled
     study = run_study(dataset(X, y), replace(QUICK, scale=scale, degree=3))
     assert_allclose(study.selected.z["test"], y[study.split.test], rtol=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_unscaled_ridge_has_no_slope_in_any_columns_own_unit(seed):
+    rng = np.random.default_rng(seed)
+    Z, units = rng.normal(3, 1, (80, 8)), rng.choice([1e-3, 1, 1e9, 1e18, 1e50], 8)
+    Z[:, 1], Z[:, 2] = Z[:, 0], 0.1  # collinear, and constant
+    X, y, strength = Z * units, Z @ rng.normal(size=8) + rng.normal(size=80), 10.0 ** (1 - seed % 5)
+    model = linear_model("ridge", strength, Settings(scale=False)).fit(X, y)
+    residual = model.predict(X) - y
+    slope = [residual.sum(), *(residual @ X + strength * model.coef_) / units]
+    assert_allclose(slope, 0, atol=1e-7)
+
+
+def test_a_time_in_nanoseconds_does_not_spoil_unscaled_ridge():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 4))
+    y = X @ [1, -2, 3, 1] + 0.1 * rng.normal(size=200)
+    X[:, 2] = 1.5e18 + 1e17 * X[:, 2]
+    study = run_study(dataset(X, y), replace(QUICK, penalties=["ridge"]))
+    assert study.models["ridge_unscaled"].errors["test"] == pytest.approx(0.1, rel=0.3)  # the noise
 
 
 @pytest.mark.slow
