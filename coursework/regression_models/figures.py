@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib.style
 import numpy as np
 import pandas as pd
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import AutoLocator, LogLocator, NullLocator
 
@@ -28,6 +29,7 @@ _STYLE: Any = {
     "text.parse_math": False,  # a dollar sign in a column's name stays a dollar sign
     "font.size": 9,
     "axes.titlesize": 10,
+    "axes.titley": 1.0,  # or each pass of the layout measures all the ticks again to place it
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.fontsize": 8,
@@ -38,9 +40,9 @@ def picture(draw: Callable[[Study, Figure], None], study: Study, name: str = "")
     """Draw a figure. The Part has the function's docstring and, by default, its name."""
     announce(f"drawing {draw.__name__}")
     with matplotlib.style.context(["default", _STYLE]), quiet():
-        figure, png = Figure((4.8, 4.4), layout="constrained"), io.BytesIO()
-        draw(study, figure)
-        figure.savefig(png, format="png", dpi=100)
+        canvas: Any = FigureCanvasAgg(Figure((4.8, 4.4), layout="constrained"))
+        draw(study, canvas.figure)
+        canvas.print_png(png := io.BytesIO())  # savefig would draw it twice
     text, source = draw.__doc__ or "", b64encode(png.getvalue()).decode()
     html = f'<img alt="{escape(text)}" src="data:image/png;base64,{source}">'
     return Part(text, html, name or draw.__name__, png.getvalue())
