@@ -58,7 +58,7 @@ def kernel_scores(X_new: ArrayLike, X: ArrayLike, alpha: ArrayLike, h: float = 1
     """Return the log-odds of class 1 for each row of X_new, given the X and h of the fit."""
     X_new, X = _checks.points(X_new, "X_new", X, "X")
     X, alpha = _checks.samples(X, alpha, y_name="alpha")
-    blocks = row_blocks((len(X_new), len(X)), 16 * BLOCK, at_least=1)  # all of it may not fit
+    blocks = row_blocks((len(X_new), len(X)), 16 * BLOCK, at_least=1)  # K may not fit whole
     return np.concatenate([kernel_matrix(X_new[rows], X, h) @ alpha for rows in blocks])
 
 

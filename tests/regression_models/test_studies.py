@@ -139,6 +139,11 @@ def test_a_model_that_saw_no_folds_has_no_validation_error(regression):
     assert np.isnan(regression.models["scratch_gd_scaled"].validation)  # and no warning
 
 
+def test_a_model_prints_what_it_is_and_not_its_rows(regression):
+    expected = "Model(method='ridge', penalty='ridge', strength=10, rate=None)"
+    assert repr(regression.sweep["ridge"][0]) == expected
+
+
 def test_the_split_is_stratified_and_disjoint(classification):
     split, y = classification.split, classification.data.target
     assert abs(y[split.train].mean() - y[split.test].mean()) < 1 / len(split.test)
