@@ -56,7 +56,11 @@ class Design:
     """What a pipeline makes of the training and the test rows, or of a fold's two parts."""
 
     def __init__(self, split: Split, settings: Settings, fold: Fold | None = None) -> None:
-        (train, test), features, y = fold or (split.train, split.test), split.features, split.y
+        train, test = fold or (split.train, split.test)
+        features, y = split.features.copy(), split.y
+        # A number that is constant in the fit becomes 0, or a new value would magnify its rounding.
+        seen = features.select_dtypes("number").iloc[train]
+        features[seen.columns[~(seen.min() < seen.max())]] *= 0
         self.settings, pipeline = settings, build_pipeline(features.iloc[split.train], settings)
         self.train = Rows(pipeline.fit_transform(features.iloc[train]), y[train])
         self.test = Rows(pipeline.transform(features.iloc[test]), y[test])

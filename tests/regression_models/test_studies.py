@@ -263,6 +263,23 @@ def test_a_time_in_nanoseconds_does_not_spoil_unscaled_ridge():
     assert study.models["ridge_unscaled"].errors["test"] == pytest.approx(0.1, rel=0.3)  # the noise
 
 
+@pytest.mark.parametrize(("degree", "size"), [(1, 1.7e18), (2, 0.1), (2, 1.3e29)])
+@pytest.mark.parametrize("classify", [False, True])
+def test_a_column_that_one_training_row_fills_tells_only_where_it_is_missing(
+    classify, degree, size
+):
+    data, settings = draw(0, classify), replace(QUICK, degree=degree, penalties=["ridge"])
+    split, rare = split_rows(data, settings), pd.Series(np.nan, range(200))
+    rare[[split.train[0], split.test[0]]] = size, 1.1 * size
+    found, expected = (
+        run_study(replace(data, features=data.features.assign(rare=column)), settings)
+        for column in (rare, 1.0 * rare.isna())
+    )
+    for name in ("ridge_scaled", "ridge_unscaled"):
+        assert found.models[name].errors == pytest.approx(expected.models[name].errors, rel=1e-5)
+    assert found.selected.validation == pytest.approx(expected.selected.validation, rel=1e-5)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("data", [datasets.diabetes, datasets.breast_cancer])
 def test_a_penalised_fit_that_has_not_converged_has_no_score(data):
