@@ -20,6 +20,15 @@ from .settings import Settings
 from .splitting import Fold, Split
 
 
+class TermScaler(StandardScaler):  # type: ignore[misc]
+    """Standardise products of standardised columns. One that varies only by rounding becomes 0."""
+
+    def fit(self, X: Array, y: Array | None = None) -> StandardScaler:
+        super().fit(X)
+        self.scale_[self.var_ < 1e-10] = float("inf")
+        return self
+
+
 def build_pipeline(features: pd.DataFrame, settings: Settings, model: Any = None) -> Pipeline:
     """Return the steps from the training rows' `features` to a model, none of them fitted yet."""
     numbers = list(features.select_dtypes("number"))
@@ -43,7 +52,7 @@ def build_pipeline(features: pd.DataFrame, settings: Settings, model: Any = None
     if settings.degree > 1:  # after scaling: powers of centred columns are far less collinear
         steps.append(("polynomial", PolynomialFeatures(settings.degree, include_bias=False)))
         if settings.scale:
-            steps.append(("rescale", StandardScaler()))
+            steps.append(("rescale", TermScaler()))
     return Pipeline(steps if model is None else [*steps, ("model", model)])
 
 

@@ -280,6 +280,26 @@ def test_a_column_that_one_training_row_fills_tells_only_where_it_is_missing(
     assert found.selected.validation == pytest.approx(expected.selected.validation, rel=1e-5)
 
 
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize(
+    "levels",
+    [
+        pytest.param([[-1, -1], [-1, 1], [1, -1], [1, 1]] * 3 + [[0, 0]], id="factorial"),
+        pytest.param([[-1, 0], [1, 0], [0, -1], [0, 1]] * 3 + [[1, 1]], id="one at a time"),
+    ],
+)
+def test_a_designed_experiment_gives_the_same_terms_in_any_units(levels, seed):
+    # In coded levels, the terms that the first 12 runs leave constant are so without rounding.
+    coded, rng = pd.DataFrame(levels, columns=["a", "b"], dtype=float), np.random.default_rng(seed)
+    natural = coded * rng.uniform(0.01, 1, 2).round(2) + rng.uniform(0, 100, 2).round(1)
+    found, expected = (
+        Design(Split(x, np.zeros(13), list(range(12)), [12], [], [], []), Settings(degree=2))
+        for x in (natural, coded)
+    )
+    assert_allclose(found.train.X, expected.train.X, atol=1e-9)
+    assert_allclose(found.test.X, expected.test.X, atol=1e-9)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("data", [datasets.diabetes, datasets.breast_cancer])
 def test_a_penalised_fit_that_has_not_converged_has_no_score(data):
