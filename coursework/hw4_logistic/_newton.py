@@ -55,11 +55,7 @@ def minimise(A: Array, y: Array, lam: float, *, kernel: bool) -> Array:
             if settled and (not kernel or abs(residual).max() < RESIDUAL_TOLERANCE):
                 return x
 
-            if kernel:
-                dx = _kernel_step(A, p * q, ridge, residual)
-            else:  # this bears unlike units only on the axes that fit_logistic chooses
-                jacobian = (A.T * (p * q)) @ A + ridge * np.eye(len(x))
-                dx = np.linalg.solve(jacobian, -residual).astype(np.float64)
+            dx = (_kernel_step if kernel else _linear_step)(A, p * q, ridge, residual)
             dz = A @ dx
             reach = abs(dz).max()
             if not np.isfinite(reach):
@@ -80,6 +76,12 @@ def minimise(A: Array, y: Array, lam: float, *, kernel: bool) -> Array:
     raise ConvergenceError(
         f"Newton's method did not converge with lam={lam}: raise lam or rescale the data"
     )
+
+
+def _linear_step(A: Array, weights: Array, ridge: float, residual: Array) -> Array:
+    """Solve for Newton's step. Only on fit_logistic's axes does this bear unlike units."""
+    jacobian = (A.T * weights) @ A + ridge * np.eye(A.shape[1])
+    return np.asarray(np.linalg.solve(jacobian, -residual), np.float64)
 
 
 def _kernel_step(K: Array, weights: Array, ridge: float, residual: Array) -> Array:

@@ -109,10 +109,13 @@ def decimal_mark(columns: Sequence[Column], advice: str, comma_separated: bool =
     """Work out a table's decimal mark from the cells that can be read in only one way."""
     columns = [column for column in columns if column.holds_numbers()]
     points = sum(column.evidence(".") for column in columns)
-    with_commas = [column for column in columns if column.evidence(",")]
-    if comma_separated:  # then a few cells like "1,2" are lists of codes
-        with_commas = [column for column in with_commas if column.cells.nunique() > _FEW]
-    if sum(column.evidence(",") for column in with_commas) > points:
+    commas = sum(  # between commas, a few cells like "1,2" are lists of codes
+        count
+        for column in columns
+        if (count := column.evidence(","))
+        and not (comma_separated and column.cells.nunique() <= _FEW)
+    )
+    if commas > points:
         return ","
     for column in columns:
         cells = column.ambiguous()

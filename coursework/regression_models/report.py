@@ -114,7 +114,8 @@ def _from_scratch(study: Study) -> Iterator[Part]:
     text += "Our gradient differs from central differences by a relative "
     yield paragraph(f"{text}{gaps.gradient_check:.1e}.")
 
-    models = [ours, library, study.models[f"scratch_gd_{SCALINGS[ours.scaled]}"]]
+    descent = study.models[f"scratch_gd_{SCALINGS[ours.scaled]}"]
+    models = [ours, library] if descent is ours else [ours, library, descent]
     yield _coefficients(study, models)
     first = {"actual": study.data.target.iloc[study.split.test[:5]]}
     first |= {model.method: study.task.outputs(model.z["test"][:5]) for model in models}
