@@ -132,11 +132,11 @@ class Study:
         sweep = {x: self._fit(x, [None] if x == "none" else task.grid, design) for x in asked}
         for fold in self.split.folds:
             announce(f"validating on {len(fold[1]):,} rows")
-            part = Design(self.split, settings, fold)
+            train, held = Design(self.split, settings, fold).sides.values()
             for penalty, path in sweep.items():
-                solutions = task.fit_path(penalty, [m.strength for m in path], part)
+                solutions = task.fit_path(penalty, [m.strength for m in path], settings, train)
                 for model, (theta, converged) in zip(path, solutions):
-                    model.fold_errors.append(task.error(part.test.y, score(part.test.X, theta)))
+                    model.fold_errors.append(task.error(held.y, score(held.X, theta)))
                     model.folds_converged &= converged
         return sweep
 
@@ -144,7 +144,7 @@ class Study:
         """Fit the library's model at each strength, on all the training rows."""
         method = method or METHODS[penalty]
         announce(f"fitting {method}, {SCALINGS[design.settings.scale]}")
-        path = zip(self.task.fit_path(penalty, grid, design), grid)
+        path = zip(self.task.fit_path(penalty, grid, design.settings, design.train), grid)
         return [Model(self.task, design, fit, method, penalty, x) for fit, x in path]
 
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 from scipy.linalg import LinAlgWarning
 from sklearn.compose import ColumnTransformer
@@ -26,7 +25,7 @@ class TermScaler(StandardScaler):  # type: ignore[misc]
 
     def fit(self, X: Array, y: Array | None = None) -> StandardScaler:
         super().fit(X)
-        self.scale_[self.var_ < 1e-10] = np.inf
+        self.scale_[self.var_ < 1e-10] = float("inf")
         return self
 
 
@@ -63,19 +62,14 @@ class Rows(NamedTuple):
 
 
 class Design:
-    """What a pipeline makes of the training and the test rows, or of a fold's two parts.
-
-    `rounding` is the largest share of a column's spread that its last binary digit stands for.
-    """
+    """What a pipeline makes of the training and the test rows, or of a fold's two parts."""
 
     def __init__(self, split: Split, settings: Settings, fold: Fold | None = None) -> None:
         train, test = fold or (split.train, split.test)
         features, y = split.features.copy(), split.y
         # A number that is constant in the fit becomes 0, or a new value would magnify its rounding.
         seen = features.select_dtypes("number").iloc[train]
-        varies = seen.min() < seen.max()
-        features[seen.columns[~varies]] *= 0
-        self.rounding = max((np.spacing(seen.abs().max()) / seen.std())[varies], default=0.0)
+        features[seen.columns[~(seen.min() < seen.max())]] *= 0
         self.settings, pipeline = settings, build_pipeline(features.iloc[split.train], settings)
         self.train = Rows(pipeline.fit_transform(features.iloc[train]), y[train])
         self.test = Rows(pipeline.transform(features.iloc[test]), y[test])

@@ -15,7 +15,7 @@ from .fitting import Study
 from .linear import descend, least_squares
 from .objectives import column_sizes, linear_objective, rmse
 from .page import cell, paragraph
-from .pipelines import Design
+from .pipelines import Rows
 from .settings import L1_SHARE, Settings
 from .task import Grid, Solution, Task
 
@@ -23,7 +23,7 @@ RANK_CUTOFF = 1e-13  # the default, 1e-6, discards real columns; 1e-16 keeps col
 
 
 class RawRidge(Ridge):  # type: ignore[misc]
-    """Ridge, down to alpha = 0, that loses no column beside a larger. `tol` is a rank cut-off."""
+    """Ridge, down to alpha = 0, that loses no column beside a far larger one."""
 
     def fit(self, X: Array, y: Array) -> Ridge:
         # The penalty is the squared error on one more row for each column, so LinearRegression
@@ -31,20 +31,18 @@ class RawRidge(Ridge):  # type: ignore[misc]
         shifted, root = X - X[0], np.sqrt(self.alpha)
         sizes = np.where(shifted.any(axis=0), column_sizes(shifted)[1:] + root, np.inf)
         A = np.vstack([shifted - shifted.mean(axis=0), root * np.eye(len(sizes))]) / sizes
-        plain = LinearRegression(fit_intercept=False, tol=self.tol)
+        plain = LinearRegression(fit_intercept=False, tol=RANK_CUTOFF)
         self.coef_ = plain.fit(A, np.pad(y - y.mean(), (0, len(sizes)))).coef_ / sizes
         self.intercept_ = y.mean() - X.mean(axis=0) @ self.coef_
         return self
 
 
-def linear_model(
-    penalty: str, strength: float | None, settings: Settings, cutoff: float = RANK_CUTOFF
-) -> Any:
+def linear_model(penalty: str, strength: float | None, settings: Settings) -> Any:
     """Return the last step of the pipeline. `strength` is the handout's lambda."""
     if penalty == "none":
-        return LinearRegression(tol=cutoff) if settings.scale else RawRidge(0, tol=cutoff)
+        return LinearRegression(tol=RANK_CUTOFF) if settings.scale else RawRidge(0)
     if penalty == "ridge":
-        return Ridge(strength, solver="svd") if settings.scale else RawRidge(strength, tol=cutoff)
+        return Ridge(strength, solver="svd") if settings.scale else RawRidge(strength)
     # With an L1 share of 1, ElasticNet is the lasso. Unlike ridge, it would choose other terms
     # for a price in dollars than in thousands, so it sees the target in standard deviations.
     share, limit = L1_SHARE[penalty], settings.max_iter or 100_000
@@ -52,11 +50,8 @@ def linear_model(
     return TransformedTargetRegressor(net, transformer=StandardScaler(), check_inverse=False)
 
 
-def fit_path(penalty: str, grid: Grid, design: Design) -> list[Solution]:
-    # Far from 0, columns that add up, such as start, duration and end, do so only to rounding.
-    cutoff = np.clip(10 * design.rounding, RANK_CUTOFF, 1e-7)
-    models = (linear_model(penalty, x, design.settings, cutoff) for x in grid)
-    return [solution(model.fit(*design.train)) for model in models]
+def fit_path(penalty: str, grid: Grid, settings: Settings, rows: Rows) -> list[Solution]:
+    return [solution(linear_model(penalty, x, settings).fit(*rows)) for x in grid]
 
 
 def solution(fitted: Any) -> Solution:

@@ -8,7 +8,8 @@ from .._checks import Array
 from .descent import Poll
 from .objectives import Objective
 from .page import Part
-from .pipelines import Design
+from .pipelines import Rows
+from .settings import Settings
 
 if TYPE_CHECKING:
     from .fitting import Study
@@ -36,7 +37,7 @@ class Task:
     # The library's models
     knob: str  # what the grid varies
     grid: tuple[float, ...]  # from the strongest penalty to the weakest, so a tie picks the simpler
-    fit_path: Callable[[str, Grid, Design], list[Solution]]  # one penalty along a grid
+    fit_path: Callable[[str, Grid, Settings, Rows], list[Solution]]  # one penalty along a grid
 
     # Scores
     outputs: Callable[[Array], Array]  # from z to predictions, or to probabilities

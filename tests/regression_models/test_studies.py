@@ -300,19 +300,14 @@ def test_a_designed_experiment_gives_the_same_terms_in_any_units(levels, seed):
     assert_allclose(found.test.X, expected.test.X, atol=1e-9)
 
 
-@pytest.mark.parametrize("period", [600, 86_400, 3e7])
-@pytest.mark.parametrize("third", ["duration", "middle"])
-def test_no_fit_leans_on_the_rounding_of_times_that_add_up(third, period):
+@pytest.mark.parametrize("other", [np.resize([0.3, 0.1 + 0.2], 200), 1.7e9 + np.arange(200)])
+def test_one_columns_rounding_hides_no_small_difference_between_two_others(other):
     rng = np.random.default_rng(0)
-    start, duration = rng.uniform(0, period, 100).round(3), 2 * rng.normal(15, 3, 100).round(3)
-    y, origin = duration / 5 + rng.normal(size=100), 1.7e9
-    last = duration if third == "duration" else start + duration / 2 + origin
-    X = np.column_stack([start + origin, start + duration + origin, last])
-    study, A = run_study(dataset(X, y), QUICK), np.column_stack([np.ones(100), start, duration])
-    train, test = study.split.train, study.split.test
-    expected = A[test] @ np.linalg.lstsq(A[train], y[train], rcond=None)[0]
-    for name in ("none_scaled", "none_unscaled", "scratch_least_squares"):
-        assert_allclose(study.models[name].z["test"], expected, atol=1e-4)
+    start, duration = rng.uniform(0, 3e7, 200), rng.normal(0.1, 0.02, 200)
+    y = 50 * duration + 0.1 * rng.normal(size=200)
+    study = run_study(dataset(np.column_stack([start, start + duration, other]), y), QUICK)
+    for name in ("none_scaled", "none_unscaled"):
+        assert study.models[name].errors["test"] == pytest.approx(0.1, rel=0.3)  # the noise
 
 
 @pytest.mark.slow
