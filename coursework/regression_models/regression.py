@@ -29,11 +29,13 @@ class RawRidge(Ridge):  # type: ignore[misc]
         # The penalty is the squared error on one more row for each column, so LinearRegression
         # can solve it in units that make the columns alike. A constant column gets weight 0.
         shifted, root = X - X[0], np.sqrt(self.alpha)
-        sizes = np.where(shifted.any(axis=0), column_sizes(shifted)[1:] + root, np.inf)
-        A = np.vstack([shifted - shifted.mean(axis=0), root * np.eye(len(sizes))]) / sizes
+        varies = np.ptp(X, axis=0) > 4 * np.spacing(abs(X[0]))  # by more than rounding
+        sizes = np.where(varies, column_sizes(shifted)[1:] + root, np.inf)
+        centre = shifted.mean(axis=0)  # X's own mean would round away a small spread
+        A = np.vstack([shifted - centre, root * np.eye(len(sizes))]) / sizes
         plain = LinearRegression(fit_intercept=False, tol=RANK_CUTOFF)
         self.coef_ = plain.fit(A, np.pad(y - y.mean(), (0, len(sizes)))).coef_ / sizes
-        self.intercept_ = y.mean() - X.mean(axis=0) @ self.coef_
+        self.intercept_ = y.mean() - (X[0] + centre) @ self.coef_
         return self
 
 

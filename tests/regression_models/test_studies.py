@@ -254,6 +254,17 @@ def test_unscaled_ridge_has_no_slope_in_any_columns_own_unit(seed):
     assert_allclose(slope, 0, atol=1e-7)
 
 
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("steps", [1, 8])
+def test_a_column_that_varies_in_its_last_digits_spoils_no_unscaled_fit(steps, seed):
+    rng = np.random.default_rng(seed)
+    x, last_digits = rng.normal(size=200), steps * np.spacing(0.3) * rng.integers(0, 2, 200)
+    X, y = np.column_stack([x, 0.3 + last_digits]), x + 0.1 * rng.normal(size=200)
+    model = linear_model("none", None, Settings(scale=False)).fit(X, y)
+    line = np.polyval(np.polyfit(x, y, 1), x)
+    assert_allclose(model.predict(X), line, atol=1e-12 if steps == 1 else 0.03)
+
+
 def test_a_time_in_nanoseconds_does_not_spoil_unscaled_ridge():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(200, 4))
