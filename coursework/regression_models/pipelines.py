@@ -6,18 +6,52 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from scipy.linalg import LinAlgWarning
 from sklearn.compose import ColumnTransformer
+from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
 
 from .._checks import Array
-from .objectives import score
+from .objectives import column_sizes, score
 from .settings import Settings
 from .splitting import Fold, Split
+
+RANK_CUTOFF = 1e-13  # the default, 1e-6, discards real columns; 1e-16 keeps collinear ones' noise
+
+
+def rounding(X: Array) -> Array:
+    """Return two of each column's last binary digits. A spread below that is only rounding."""
+    return 2 * np.spacing(column_sizes(X)[1:])
+
+
+class Scaler(StandardScaler):  # type: ignore[misc]
+    """Standardise, and make columns that add up but for their rounding do so exactly.
+
+    A start, a duration and an end in Unix time miss by 1e-7. Centred, that would pass for signal.
+    """
+
+    def fit(self, X: Array, y: Array | None = None) -> StandardScaler:
+        super().fit(X)
+        digits, spreads = rounding(X), np.sqrt(self.var_)
+        self.scale_ = np.where(spreads > digits, spreads, np.inf)  # a constant column becomes 0
+        self.units_ = np.maximum(digits, RANK_CUTOFF * spreads)
+        self.origin_, self.sums_ = X[0].copy(), np.empty((0, len(digits)))
+        if (digits > RANK_CUTOFF * self.scale_).any():  # only in a column far from 0
+            pca = PCA(svd_solver="full").fit((X - self.origin_) / self.units_)
+            sums = pca.components_[pca.explained_variance_ < 1]  # constant, but for rounding
+            # Turn them, so that no sum of coarse columns is mixed with one of fine columns.
+            self.sums_ = np.linalg.svd(sums * spreads / self.units_)[0].T @ sums
+        return self
+
+    def transform(self, X: Array) -> Array:
+        misses = (X - self.origin_) @ (self.sums_ / self.units_).T
+        misses[(abs(misses) > 1e4).any(axis=1)] = 0  # a new row that does not add up stays as it is
+        return super().transform(X) - misses @ (self.sums_ * self.units_ / self.scale_)
 
 
 class TermScaler(StandardScaler):  # type: ignore[misc]
@@ -25,7 +59,7 @@ class TermScaler(StandardScaler):  # type: ignore[misc]
 
     def fit(self, X: Array, y: Array | None = None) -> StandardScaler:
         super().fit(X)
-        self.scale_[self.var_ < 1e-10] = float("inf")
+        self.scale_[self.var_ < 1e-10] = np.inf
         return self
 
 
@@ -48,7 +82,7 @@ def build_pipeline(features: pd.DataFrame, settings: Settings, model: Any = None
     )
     steps = [("encode", encode)]
     if settings.scale:
-        steps.append(("scale", StandardScaler()))
+        steps.append(("scale", Scaler()))
     if settings.degree > 1:  # after scaling: powers of centred columns are far less collinear
         steps.append(("polynomial", PolynomialFeatures(settings.degree, include_bias=False)))
         if settings.scale:

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import ElasticNet, LinearRegression, Ridge
 from sklearn.metrics import PredictionErrorDisplay, r2_score
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, add_dummy_feature
 
 from .._checks import Array
 from .figures import BLUE, SIDES, legend_below, picture, short, thin
@@ -15,11 +15,9 @@ from .fitting import Study
 from .linear import descend, least_squares
 from .objectives import column_sizes, linear_objective, rmse
 from .page import cell, paragraph
-from .pipelines import Rows
+from .pipelines import RANK_CUTOFF, Rows, rounding
 from .settings import L1_SHARE, Settings
 from .task import Grid, Solution, Task
-
-RANK_CUTOFF = 1e-13  # the default, 1e-6, discards real columns; 1e-16 keeps collinear ones' noise
 
 
 class RawRidge(Ridge):  # type: ignore[misc]
@@ -27,14 +25,16 @@ class RawRidge(Ridge):  # type: ignore[misc]
 
     def fit(self, X: Array, y: Array) -> Ridge:
         # The penalty is the squared error on one more row for each column, so LinearRegression
-        # can solve it in units that make the columns alike. A constant column gets weight 0.
-        shifted, root = X - X[0], np.sqrt(self.alpha)
-        varies = np.ptp(X, axis=0) > 4 * np.spacing(abs(X[0]))  # by more than rounding
-        sizes = np.where(varies, column_sizes(shifted)[1:] + root, np.inf)
+        # can solve it in units that make the columns alike and put their rounding below its
+        # cut-off, which the column of ones anchors. A constant column gets weight 0.
+        shifted, root, digits = X - X[0], np.sqrt(self.alpha), rounding(X)
+        sizes = np.maximum(column_sizes(shifted)[1:], digits / RANK_CUTOFF) + root
+        sizes[np.ptp(X, axis=0) <= 2 * digits] = np.inf
         centre = shifted.mean(axis=0)  # X's own mean would round away a small spread
-        A = np.vstack([shifted - centre, root * np.eye(len(sizes))]) / sizes
+        rows = [add_dummy_feature(shifted - centre), root * np.eye(len(sizes) + 1)[1:]]
         plain = LinearRegression(fit_intercept=False, tol=RANK_CUTOFF)
-        self.coef_ = plain.fit(A, np.pad(y - y.mean(), (0, len(sizes)))).coef_ / sizes
+        plain.fit(np.vstack(rows) / np.append(1, sizes), np.pad(y - y.mean(), (0, len(sizes))))
+        self.coef_ = plain.coef_[1:] / sizes
         self.intercept_ = y.mean() - (X[0] + centre) @ self.coef_
         return self
 

@@ -32,32 +32,17 @@ from coursework.regression_models.classification import (
     decision_regions,
     solution,
 )
-from coursework.regression_models.datasets import Dataset, TableOptions
+from coursework.regression_models.datasets import TableOptions
 from coursework.regression_models.pipelines import Design, Rows
 from coursework.regression_models.regression import (
     REGRESSION,
     comment,
-    linear_model,
     residual_shape,
 )
 from coursework.regression_models.settings import Settings
 from coursework.regression_models.splitting import Split, split_rows
 from coursework.regression_models.study import run_study
-
-QUICK = Settings(penalties=["none"], epochs=10)
-
-
-def dataset(X, y, classes=()):
-    features = pd.DataFrame(X).rename(columns="x{}".format)
-    return Dataset("test", "", features, pd.Series(1.0 * y, name="y"), classes)
-
-
-def draw(seed=0, classify=False):
-    rng = np.random.default_rng(seed)
-    Z = rng.normal(size=(200, 3))
-    y = Z @ [1, -2, 0] + rng.logistic(size=200)
-    X = (Z + 2) * [1, 100, 0.1]
-    return dataset(X, y > 1, ["no", "yes"]) if classify else dataset(X, y)
+from tests.regression_models.toy import QUICK, dataset, draw
 
 
 @pytest.fixture(scope="module")
@@ -231,94 +216,6 @@ def test_a_class_with_few_test_rows_is_pointed_out():
     X = np.arange(100.0)[:, None]
     (note,) = split_rows(dataset(X, X[:, 0] < 10, "ab"), Settings()).doubts
     assert "only 2 test row(s)" in note
-
-
-@pytest.mark.parametrize("scale", [False, True])
-def test_polynomial_terms_survive_the_rank_cutoff(scale):
-    x = np.linspace(1e5, 3e6, 60)
-    y = 1 + 1e-6 * x - 2e-12 * x**2 + 1e-18 * x**3
-    X = np.column_stack([x, 3 * x])  # collinear as well as badly scaled
-    study = run_study(dataset(X, y), replace(QUICK, scale=scale, degree=3))
-    assert_allclose(study.selected.z["test"], y[study.split.test], rtol=1e-8)
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_unscaled_ridge_has_no_slope_in_any_columns_own_unit(seed):
-    rng = np.random.default_rng(seed)
-    Z, units = rng.normal(3, 1, (80, 8)), rng.choice([1e-3, 1, 1e9, 1e18, 1e50], 8)
-    Z[:, 1], Z[:, 2] = Z[:, 0], 0.1  # collinear, and constant
-    X, y, strength = Z * units, Z @ rng.normal(size=8) + rng.normal(size=80), 10.0 ** (1 - seed % 5)
-    model = linear_model("ridge", strength, Settings(scale=False)).fit(X, y)
-    residual = model.predict(X) - y
-    slope = [residual.sum(), *(residual @ X + strength * model.coef_) / units]
-    assert_allclose(slope, 0, atol=1e-7)
-
-
-@pytest.mark.parametrize("seed", range(5))
-@pytest.mark.parametrize("steps", [1, 8])
-def test_a_column_that_varies_in_its_last_digits_spoils_no_unscaled_fit(steps, seed):
-    rng = np.random.default_rng(seed)
-    x, last_digits = rng.normal(size=200), steps * np.spacing(0.3) * rng.integers(0, 2, 200)
-    X, y = np.column_stack([x, 0.3 + last_digits]), x + 0.1 * rng.normal(size=200)
-    model = linear_model("none", None, Settings(scale=False)).fit(X, y)
-    line = np.polyval(np.polyfit(x, y, 1), x)
-    assert_allclose(model.predict(X), line, atol=1e-12 if steps == 1 else 0.03)
-
-
-def test_a_time_in_nanoseconds_does_not_spoil_unscaled_ridge():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(200, 4))
-    y = X @ [1, -2, 3, 1] + 0.1 * rng.normal(size=200)
-    X[:, 2] = 1.5e18 + 1e17 * X[:, 2]
-    study = run_study(dataset(X, y), replace(QUICK, penalties=["ridge"]))
-    assert study.models["ridge_unscaled"].errors["test"] == pytest.approx(0.1, rel=0.3)  # the noise
-
-
-@pytest.mark.parametrize(("degree", "size"), [(1, 1.7e18), (2, 0.1), (2, 1.3e29)])
-@pytest.mark.parametrize("classify", [False, True])
-def test_a_column_that_one_training_row_fills_tells_only_where_it_is_missing(
-    classify, degree, size
-):
-    data, settings = draw(0, classify), replace(QUICK, degree=degree, penalties=["ridge"])
-    split, rare = split_rows(data, settings), pd.Series(np.nan, range(200))
-    rare[[split.train[0], split.test[0]]] = size, 1.1 * size
-    found, expected = (
-        run_study(replace(data, features=data.features.assign(rare=column)), settings)
-        for column in (rare, 1.0 * rare.isna())
-    )
-    for name in ("ridge_scaled", "ridge_unscaled"):
-        assert found.models[name].errors == pytest.approx(expected.models[name].errors, rel=1e-5)
-    assert found.selected.validation == pytest.approx(expected.selected.validation, rel=1e-5)
-
-
-@pytest.mark.parametrize("seed", range(10))
-@pytest.mark.parametrize(
-    "levels",
-    [
-        pytest.param([[-1, -1], [-1, 1], [1, -1], [1, 1]] * 3 + [[0, 0]], id="factorial"),
-        pytest.param([[-1, 0], [1, 0], [0, -1], [0, 1]] * 3 + [[1, 1]], id="one at a time"),
-    ],
-)
-def test_a_designed_experiment_gives_the_same_terms_in_any_units(levels, seed):
-    # In coded levels, the terms that the first 12 runs leave constant are so without rounding.
-    coded, rng = pd.DataFrame(levels, columns=["a", "b"], dtype=float), np.random.default_rng(seed)
-    natural = coded * rng.uniform(0.01, 1, 2).round(2) + rng.uniform(0, 100, 2).round(1)
-    found, expected = (
-        Design(Split(x, np.zeros(13), list(range(12)), [12], [], [], []), Settings(degree=2))
-        for x in (natural, coded)
-    )
-    assert_allclose(found.train.X, expected.train.X, atol=1e-9)
-    assert_allclose(found.test.X, expected.test.X, atol=1e-9)
-
-
-@pytest.mark.parametrize("other", [np.resize([0.3, 0.1 + 0.2], 200), 1.7e9 + np.arange(200)])
-def test_one_columns_rounding_hides_no_small_difference_between_two_others(other):
-    rng = np.random.default_rng(0)
-    start, duration = rng.uniform(0, 3e7, 200), rng.normal(0.1, 0.02, 200)
-    y = 50 * duration + 0.1 * rng.normal(size=200)
-    study = run_study(dataset(np.column_stack([start, start + duration, other]), y), QUICK)
-    for name in ("none_scaled", "none_unscaled"):
-        assert study.models[name].errors["test"] == pytest.approx(0.1, rel=0.3)  # the noise
 
 
 @pytest.mark.slow
