@@ -70,6 +70,11 @@ class Model:
         spreads = self.design.train.X.std(axis=0)
         return (self.weights * spreads).sort_values(key=abs, ascending=False, kind="stable")
 
+    def cancelling(self) -> list[str]:
+        """Name the terms that move z over ten times as far as all the terms together do."""
+        effects = self.effects().abs()
+        return list(effects.index[effects > 10 * self.z["train"].std()])
+
 
 class Study:
     """What `run_study` returns. `sweep` holds each penalty's models, the strongest first."""
@@ -90,7 +95,9 @@ class Study:
         trials = pool.map(lambda x: Trial(task, x, settings.epochs, minimum, poll), designs)
         self.sweep = self._sweep()
         self.winners = {penalty: min(path, key=_rank) for penalty, path in self.sweep.items()}
-        self.selected = min(self.winners.values(), key=_rank)
+        # Weights that cancel may hang on one odd row, which no fold shows. They must win clearly.
+        finalists = self.winners.values()
+        self.selected = min(finalists, key=lambda m: _rank(m, 1.02 if m.cancelling() else 1))
         self.selected_name = f"{self.selected.penalty}_{SCALINGS[settings.scale]}"
         if np.isnan(self.selected.validation):
             raise ValueError("no penalised fit converged: raise --max-iter, or use --scale")
@@ -164,5 +171,5 @@ class Comparison:
         self.gradient_check = check_gradient(task.objective, X[:200], y[:200], somewhere)
 
 
-def _rank(model: Model) -> tuple[bool, bool, float]:
-    return np.isnan(model.validation), not model.converged, model.validation
+def _rank(model: Model, handicap: float = 1) -> tuple[bool, bool, float]:
+    return np.isnan(model.validation), not model.converged, handicap * model.validation

@@ -22,11 +22,12 @@ from .settings import Settings
 from .splitting import Fold, Split
 
 RANK_CUTOFF = 1e-13  # the default, 1e-6, discards real columns; 1e-16 keeps collinear ones' noise
+_NO_ROUNDING = 1e4  # a row that misses a sum by so many gaps between floats does not add up
 
 
-def rounding(X: Array) -> Array:
-    """Return two of each column's last binary digits. A spread below that is only rounding."""
-    return 2 * np.spacing(column_sizes(X)[1:])
+def float_gaps(X: Array) -> Array:
+    """Return the gap between floats at each column's peak. A smaller spread is only rounding."""
+    return np.spacing(column_sizes(X)[1:])
 
 
 class Scaler(StandardScaler):  # type: ignore[misc]
@@ -37,20 +38,20 @@ class Scaler(StandardScaler):  # type: ignore[misc]
 
     def fit(self, X: Array, y: Array | None = None) -> StandardScaler:
         super().fit(X)
-        digits, spreads = rounding(X), np.sqrt(self.var_)
-        self.scale_ = np.where(spreads > digits, spreads, np.inf)  # a constant column becomes 0
-        self.units_ = np.maximum(digits, RANK_CUTOFF * spreads)
-        self.origin_, self.sums_ = X[0].copy(), np.empty((0, len(digits)))
-        if (digits > RANK_CUTOFF * self.scale_).any():  # only in a column far from 0
+        X, spreads = np.asarray(X), np.sqrt(self.var_)
+        self.origin_, self.sums_, gaps = X[0].copy(), np.empty((0, X.shape[1])), float_gaps(X)
+        self.units_ = np.maximum(gaps, RANK_CUTOFF * spreads)
+        self.scale_[spreads < gaps] = np.inf  # a constant column becomes 0
+        if (gaps > RANK_CUTOFF * self.scale_).any():  # a column is far from 0
             pca = PCA(svd_solver="full").fit((X - self.origin_) / self.units_)
             sums = pca.components_[pca.explained_variance_ < 1]  # constant, but for rounding
-            # Turn them, so that no sum of coarse columns is mixed with one of fine columns.
+            # Part the sums of far columns from those of near ones, whose errors would spoil them.
             self.sums_ = np.linalg.svd(sums * spreads / self.units_)[0].T @ sums
         return self
 
     def transform(self, X: Array) -> Array:
-        misses = (X - self.origin_) @ (self.sums_ / self.units_).T
-        misses[(abs(misses) > 1e4).any(axis=1)] = 0  # a new row that does not add up stays as it is
+        misses = (np.asarray(X) - self.origin_) @ (self.sums_ / self.units_).T
+        misses[(abs(misses) > _NO_ROUNDING).any(axis=1)] = 0
         return super().transform(X) - misses @ (self.sums_ * self.units_ / self.scale_)
 
 

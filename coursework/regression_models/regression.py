@@ -8,6 +8,7 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import ElasticNet, LinearRegression, Ridge
 from sklearn.metrics import PredictionErrorDisplay, r2_score
 from sklearn.preprocessing import StandardScaler, add_dummy_feature
+from sklearn.utils.validation import validate_data
 
 from .._checks import Array
 from .figures import BLUE, SIDES, legend_below, picture, short, thin
@@ -15,7 +16,7 @@ from .fitting import Study
 from .linear import descend, least_squares
 from .objectives import column_sizes, linear_objective, rmse
 from .page import cell, paragraph
-from .pipelines import RANK_CUTOFF, Rows, rounding
+from .pipelines import RANK_CUTOFF, Rows, float_gaps
 from .settings import L1_SHARE, Settings
 from .task import Grid, Solution, Task
 
@@ -27,9 +28,10 @@ class RawRidge(Ridge):  # type: ignore[misc]
         # The penalty is the squared error on one more row for each column, so LinearRegression
         # can solve it in units that make the columns alike and put their rounding below its
         # cut-off, which the column of ones anchors. A constant column gets weight 0.
-        shifted, root, digits = X - X[0], np.sqrt(self.alpha), rounding(X)
-        sizes = np.maximum(column_sizes(shifted)[1:], digits / RANK_CUTOFF) + root
-        sizes[np.ptp(X, axis=0) <= 2 * digits] = np.inf
+        X = validate_data(self, X, dtype=float)
+        shifted, root, gaps = X - X[0], np.sqrt(self.alpha), float_gaps(X)
+        sizes = np.maximum(column_sizes(shifted)[1:], gaps / RANK_CUTOFF) + root
+        sizes[np.ptp(X, axis=0) <= 4 * gaps] = np.inf
         centre = shifted.mean(axis=0)  # X's own mean would round away a small spread
         rows = [add_dummy_feature(shifted - centre), root * np.eye(len(sizes) + 1)[1:]]
         plain = LinearRegression(fit_intercept=False, tol=RANK_CUTOFF)

@@ -44,10 +44,10 @@ def doubts(study: Study) -> list[str]:
             f"{train:.4g}: the model overfits, or a few test rows are unlike the rest."
         )
     found += [*study.data.doubts, *study.split.doubts]
-    if chosen.effects().abs().max() > 10 * chosen.z["train"].std():
+    if terms := chosen.cancelling():
         found.append(
-            f"The weights on {listing(_leading(chosen).index)} mostly cancel, since these terms "
-            "are nearly collinear. Their sizes and signs say little."
+            "Nearly collinear terms have large weights that mostly cancel, above all "
+            f"{listing(terms, 3)}. Read them together, not one by one."
         )
     if not chosen.converged:
         found.append("The chosen model did not converge, so it is scored where its solver stopped.")

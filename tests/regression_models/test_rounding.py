@@ -1,5 +1,6 @@
 """No fit takes rounding for signal, and none loses a small signal beside a large column."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-from coursework.regression_models.pipelines import Design, Scaler
+from coursework.regression_models.pipelines import Design, Scaler, build_pipeline
 from coursework.regression_models.regression import linear_model
 from coursework.regression_models.settings import Settings
 from coursework.regression_models.splitting import Split, split_rows
@@ -153,21 +154,49 @@ def test_the_answer_names_the_duration_and_not_the_times_around_it():
     assert not any("cancel" in doubt for doubt in results["doubts"])
 
 
-def test_weights_that_cancel_are_a_reason_for_doubt():
-    # Each rounded to the second, the times miss by far more than float64's digits.
-    X, causes = times(86_400)
-    y = causes[:, 1] + np.random.default_rng(1).normal(size=100)
-    doubts = run_study(dataset(X.round(), y), QUICK).results["doubts"]
-    (doubt,) = (x for x in doubts if "mostly cancel" in x)
-    assert "'x0'" in doubt and "'x1'" in doubt
+def test_weights_that_cancel_are_chosen_where_they_are_right_and_named_as_a_doubt():
+    rng = np.random.default_rng(0)
+    before, loss, age = rng.normal(85, 18, 400), rng.normal(2, 1, 400), rng.uniform(20, 70, 400)
+    X, y = np.column_stack([before, before - loss, age]), 2 * loss + age / 20
+    study = run_study(dataset(X, y + 0.5 * rng.normal(size=400)), Settings(epochs=10))
+    assert_allclose(study.selected.weights / study.design(False).train.X.std(0), [2, -2, 0.05], 0.1)
+    (doubt,) = (x for x in study.results["doubts"] if "mostly cancel" in x)
+    assert set(re.findall(r"x\d", doubt)) == {"x0", "x1"}
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("decimals", [0, 3])
+def test_a_fit_that_hangs_on_one_odd_row_is_not_chosen(decimals, seed):
+    X, causes = times(86_400, typical=1800, rows=200)
+    X, settings = X.round(decimals), replace(QUICK, penalties=["none", "ridge"])
+    y = causes[:, 1] + 0.5 * np.random.default_rng(seed + 1).normal(size=200)
+    X[:, 1], split = X[:, 0] + X[:, 2], split_rows(dataset(X, y), settings)
+    X[[split.train[0], split.test[0]], 1] += 1, 3600  # a slip, and a change of the clocks
+    study = run_study(dataset(X, y), settings)
+    assert study.selected.errors["test"] == pytest.approx(0.5, rel=0.4)  # the noise
 
 
 @pytest.mark.parametrize("name", ["none_scaled", "none_unscaled"])
-def test_microseconds_between_two_times_in_nanoseconds_are_signal(name):
-    X, causes = times(6e11, typical=25_000, origin=1.7e18)  # they spread by 20 last digits
-    y = causes[:, 1] + 0.1 * np.random.default_rng(1).normal(size=100)
-    study = run_study(dataset(X[:, :2], y), QUICK)
+def test_one_microsecond_between_two_unix_times_is_signal(name):
+    rng = np.random.default_rng(0)
+    sent, late = 1.7e15 + rng.integers(0, 10**10, 400), rng.integers(0, 2, 400)
+    X, y = np.column_stack([sent, sent + late]), late + 0.1 * rng.normal(size=400)
+    study = run_study(dataset(X, y), QUICK)
     assert study.models[name].errors["test"] == pytest.approx(0.1, rel=0.3)  # the noise
+
+
+def test_a_total_that_is_1_but_for_rounding_is_not_scaled_up():
+    total = 1 + np.spacing(1.0) * np.random.default_rng(0).integers(-4, 5, (100, 1))
+    assert abs(Scaler().fit(total).transform(np.array([[1.0], [0.9]]))).max() < 1
+
+
+@pytest.mark.parametrize("scale", [False, True])
+def test_a_pipeline_that_passes_frames_finds_an_exact_line(scale):
+    X, causes = times(600)
+    data, settings = dataset(X, causes[:, 1]), Settings(scale=scale)
+    pipeline = build_pipeline(data.features, settings, linear_model("none", None, settings))
+    pipeline.set_output(transform="pandas").fit(data.features[:80], data.target[:80])
+    assert_allclose(pipeline.predict(data.features[80:]), data.target[80:], atol=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(20))
