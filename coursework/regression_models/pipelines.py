@@ -6,62 +6,19 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 from scipy.linalg import LinAlgWarning
 from sklearn.compose import ColumnTransformer
-from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
+from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures
 
 from .._checks import Array
-from .objectives import column_sizes, score
+from .objectives import score
+from .rounding import Scaler, TermScaler
 from .settings import Settings
 from .splitting import Fold, Split
-
-RANK_CUTOFF = 1e-13  # the default, 1e-6, discards real columns; 1e-16 keeps collinear ones' noise
-_NO_ROUNDING = 1e4  # a row that misses a sum by so many gaps between floats does not add up
-
-
-def float_gaps(X: Array) -> Array:
-    """Return the gap between floats at each column's peak. A smaller spread is only rounding."""
-    return np.spacing(column_sizes(X)[1:])
-
-
-class Scaler(StandardScaler):  # type: ignore[misc]
-    """Standardise, and make columns that add up but for their rounding do so exactly.
-
-    A start, a duration and an end in Unix time miss by 1e-7. Centred, that would pass for signal.
-    """
-
-    def fit(self, X: Array, y: Array | None = None) -> StandardScaler:
-        super().fit(X)
-        X, spreads = np.asarray(X), np.sqrt(self.var_)
-        self.origin_, self.sums_, gaps = X[0].copy(), np.empty((0, X.shape[1])), float_gaps(X)
-        self.units_ = np.maximum(gaps, RANK_CUTOFF * spreads)
-        self.scale_[spreads < gaps] = np.inf  # a constant column becomes 0
-        if (gaps > RANK_CUTOFF * self.scale_).any():  # a column is far from 0
-            pca = PCA(svd_solver="full").fit((X - self.origin_) / self.units_)
-            sums = pca.components_[pca.explained_variance_ < 1]  # constant, but for rounding
-            # Part the sums of far columns from those of near ones, whose errors would spoil them.
-            self.sums_ = np.linalg.svd(sums * spreads / self.units_)[0].T @ sums
-        return self
-
-    def transform(self, X: Array) -> Array:
-        misses = (np.asarray(X) - self.origin_) @ (self.sums_ / self.units_).T
-        misses[(abs(misses) > _NO_ROUNDING).any(axis=1)] = 0
-        return super().transform(X) - misses @ (self.sums_ * self.units_ / self.scale_)
-
-
-class TermScaler(StandardScaler):  # type: ignore[misc]
-    """Standardise products of standardised columns. One that varies only by rounding becomes 0."""
-
-    def fit(self, X: Array, y: Array | None = None) -> StandardScaler:
-        super().fit(X)
-        self.scale_[self.var_ < 1e-10] = np.inf
-        return self
 
 
 def build_pipeline(features: pd.DataFrame, settings: Settings, model: Any = None) -> Pipeline:

@@ -7,38 +7,18 @@ from matplotlib.figure import Figure
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import ElasticNet, LinearRegression, Ridge
 from sklearn.metrics import PredictionErrorDisplay, r2_score
-from sklearn.preprocessing import StandardScaler, add_dummy_feature
-from sklearn.utils.validation import validate_data
+from sklearn.preprocessing import StandardScaler
 
 from .._checks import Array
 from .figures import BLUE, SIDES, legend_below, picture, short, thin
 from .fitting import Study
 from .linear import descend, least_squares
-from .objectives import column_sizes, linear_objective, rmse
+from .objectives import linear_objective, rmse
 from .page import cell, paragraph
-from .pipelines import RANK_CUTOFF, Rows, float_gaps
+from .pipelines import Rows
+from .rounding import RANK_CUTOFF, RawRidge
 from .settings import L1_SHARE, Settings
 from .task import Grid, Solution, Task
-
-
-class RawRidge(Ridge):  # type: ignore[misc]
-    """Ridge, down to alpha = 0, that loses no column beside a far larger one."""
-
-    def fit(self, X: Array, y: Array) -> Ridge:
-        # The penalty is the squared error on one more row for each column, so LinearRegression
-        # can solve it in units that make the columns alike and put their rounding below its
-        # cut-off, which the column of ones anchors. A constant column gets weight 0.
-        X = validate_data(self, X, dtype=float)
-        shifted, root, gaps = X - X[0], np.sqrt(self.alpha), float_gaps(X)
-        sizes = np.maximum(column_sizes(shifted)[1:], gaps / RANK_CUTOFF) + root
-        sizes[np.ptp(X, axis=0) <= 4 * gaps] = np.inf
-        centre = shifted.mean(axis=0)  # X's own mean would round away a small spread
-        rows = [add_dummy_feature(shifted - centre), root * np.eye(len(sizes) + 1)[1:]]
-        plain = LinearRegression(fit_intercept=False, tol=RANK_CUTOFF)
-        plain.fit(np.vstack(rows) / np.append(1, sizes), np.pad(y - y.mean(), (0, len(sizes))))
-        self.coef_ = plain.coef_[1:] / sizes
-        self.intercept_ = y.mean() - (X[0] + centre) @ self.coef_
-        return self
 
 
 def linear_model(penalty: str, strength: float | None, settings: Settings) -> Any:

@@ -15,8 +15,9 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-from coursework.regression_models.pipelines import Design, Scaler, build_pipeline
+from coursework.regression_models.pipelines import Design, build_pipeline
 from coursework.regression_models.regression import linear_model
+from coursework.regression_models.rounding import Scaler
 from coursework.regression_models.settings import Settings
 from coursework.regression_models.splitting import Split, split_rows
 from coursework.regression_models.study import run_study
