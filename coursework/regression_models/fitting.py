@@ -72,8 +72,8 @@ class Model:
 
     def cancelling(self) -> list[str]:
         """Name the terms that move z over ten times as far as all the terms together do."""
-        effects = self.effects().abs()
-        return list(effects.index[effects > 10 * self.z["train"].std()])
+        effects, together = self.effects().abs(), np.std(self.design.train.X.dot(self.weights))
+        return list(effects.index[effects > 10 * together])
 
 
 class Study:

@@ -210,3 +210,11 @@ def test_the_scaler_moves_no_row_by_more_than_rounding(seed):
     moved = abs(ours.transform(X) - plain.transform(X)) * plain.scale_
     assert (moved < 4 * np.spacing(abs(X).max(axis=0)) + 1e-12 * plain.scale_).all()
     assert np.linalg.matrix_rank(ours.transform(X[:200]) - ours.transform(X[:1]), 1e-11) == 4
+
+
+def test_a_weight_too_small_to_move_the_score_cancels_nothing():
+    rng = np.random.default_rng(0)
+    data = dataset(1e-10 * rng.normal(size=(80, 1)), rng.integers(100, 110, 80))
+    study = run_study(data, replace(QUICK, scale=False, penalties=["ridge"]))
+    assert study.selected.weights["x0"] != 0
+    assert not any("cancel" in doubt for doubt in study.results["doubts"])
