@@ -135,6 +135,8 @@ def test_no_regression_leans_on_the_rounding_of_times_that_add_up(period, third,
     # Squares of raw times keep only a few digits of the curve.
     atol = 1e-4 if degree == 1 else 0.03
     assert_allclose(study.models["none_unscaled"].z["test"], expected, atol=atol)
+    if degree == 1:  # our own fit has no polynomial terms
+        assert_allclose(study.models["scratch_least_squares"].z["test"], expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("period", [1, 600, 86_400])

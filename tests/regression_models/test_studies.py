@@ -34,11 +34,7 @@ from coursework.regression_models.classification import (
 )
 from coursework.regression_models.datasets import TableOptions
 from coursework.regression_models.pipelines import Design, Rows
-from coursework.regression_models.regression import (
-    REGRESSION,
-    comment,
-    residual_shape,
-)
+from coursework.regression_models.regression import REGRESSION, comment, residual_shape
 from coursework.regression_models.settings import Settings
 from coursework.regression_models.splitting import Split, split_rows
 from coursework.regression_models.study import run_study
