@@ -73,9 +73,9 @@ def _parse(text: str) -> tuple[list[str], Array]:
             f"line {bad[0]} must hold two numbers, each within {MAX_COORDINATE:g} of 0, "
             f"but reads {tables.listing(table.cells.loc[bad[0]])}"
         )
-    if not table.has_header and list(table.cells.iloc[0]) == ["0", "1"] and (points % 1).any():
+    if not table.header and list(table.cells.iloc[0]) == ["0", "1"] and (points % 1).any():
         raise ValueError(
             f"line {lines[0]}: 0 and 1 may be a point or the column names that pandas writes; "
             "delete the line, or write the point as 0.0 and 1.0"
         )
-    return [name.lower() for name in table.cells] if table.has_header else [], points
+    return [name.lower() for name in table.cells] if table.header else [], points

@@ -14,10 +14,9 @@ from .tables import listing
 MIN_ROWS = 20
 MIN_CLASS_ROWS = 5
 MAX_CATEGORIES = 100
-# What pandas, R and people call a column that labels the rows.
-_IDENTIFIER = re.compile(
-    r"(?i:unnamed: 0|index|obs|row|rowid|row.?names|no\.?|#|(.*[\W_])?id)|.*[a-z]I[dD]|[A-Z]ID"
-)
+# What pandas and readr call an index that was saved without a name, and what people call an id.
+_INDEX = re.compile(r"(?i:unnamed: 0)(\.\d+)*|\.\.\.1")
+_ID = re.compile(r"(?i:index|obs|row|rowid|row.?names|no\.?|#|(.*[\W_])?id)|.*[a-z]I[dD]|[A-Z]ID")
 
 
 @dataclass(frozen=True)
@@ -139,9 +138,7 @@ def _read_columns(
     unwanted = {target, *map(table.find, options.drop)}
     asked = dict.fromkeys(map(table.find, options.features)) or table.cells
     names = [name for name in asked if name not in unwanted]
-    # In a sorted table a counter gives the target away. A lone one, such as a year, is meant.
-    counters = [name for name in names if _labels_rows(table.cells[name], alone=len(names) == 1)]
-    if counters and not options.features:
+    if not options.features and (counters := _row_numbers(table, names)):
         names = [name for name in names if name not in counters]
         doubts.append(
             f"Left out {listing(counters)}: such a column only numbers the rows. "
@@ -171,15 +168,29 @@ def _read_columns(
     return pd.DataFrame(values)
 
 
-def _labels_rows(column: pd.Series, alone: bool) -> bool:
-    """Say whether each row has its own whole number, and these count up or are called an id."""
-    column = column.str.strip()
-    if not (column.str.fullmatch(r"[0-9]{1,18}").all() and column.is_unique):
-        return False
-    numbers = column.astype("int64")
+def _row_numbers(table: tables.Table, names: list[str]) -> list[str]:
+    """Find the features that only number the rows. In a sorted table they give the target away."""
+    unnamed = table.cells.columns[0] if table.header[:1] == [""] and len(names) > 1 else None
+    labels, counters, others = [], [], 0
+    for name in names:
+        column = table.cells[name].str.strip()
+        whole = column[column.str.fullmatch(r"[0-9]{1,18}(\.0)?")]  # pandas adds .0 beside a gap
+        numbered = len(whole) > 0.9 * len(column)
+        # An index has gaps once rows were picked out, and repeats once tables were stacked.
+        is_index = name == unnamed or _INDEX.fullmatch(name)
+        if numbered and (is_index or (_ID.fullmatch(name) and whole.is_unique)):
+            labels.append(name)
+        elif numbered and whole.is_unique and _counts(whole.str.removesuffix(".0").astype("int64")):
+            counters.append(name)
+        else:
+            others += (column != column.iloc[0]).any()
+    # A counter with no other feature beside it, such as a year, is meant.
+    return labels + counters if others or len(counters) > 1 else labels
+
+
+def _counts(numbers: pd.Series) -> bool:
     in_order = (numbers.diff().abs() == 1).mean() > 0.5  # some rows may have been deleted
-    counts = in_order or numbers.max() - numbers.min() < len(numbers)  # or all shuffled
-    return bool(_IDENTIFIER.fullmatch(column.name) or (counts and not alone))
+    return bool(in_order or numbers.max() - numbers.min() < len(numbers))  # or all shuffled
 
 
 def _two_classes(target: pd.Series, positive: Sequence[str]) -> tuple[pd.Series, list[str]]:

@@ -18,6 +18,7 @@ from .cells import is_missing, looks_numeric
 MAX_CHARACTERS = 200_000_000
 _SAMPLE = 200  # rows that the layout is worked out from
 _SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average")
+_QUOTED = re.compile(r'(?<![^,;\t| \n])"(?:[^"]|"")*(?:"|\Z)')  # a cell; the last may be cut off
 _SPACED_NUMBERS = re.compile(r"\d\.?  +[-+.]?\d|\.\d+ [-+.]?\d")
 _ONLY_NUMBERS = re.compile(r"-?\d+([.,]\d+)?( +-?\d+([.,]\d+)?)+")
 _MEASURED = r"-\d+|-?\d*[.,]\d+"  # a negative number or a fraction is no row's name
@@ -27,11 +28,11 @@ Row = Sequence[str]
 
 @dataclass(frozen=True)
 class Table:
-    """`cells` is indexed by each row's line in the file. `notes` say what was skipped."""
+    """`cells` is indexed by line, `header` is as written, and `notes` say what was skipped."""
 
     cells: pd.DataFrame
     separator: str
-    has_header: bool
+    header: list[str]
     notes: list[str]
 
     def find(self, key: str) -> str:
@@ -44,13 +45,13 @@ class Table:
         if re.fullmatch(r"-?\d{1,9}", key) and 1 <= abs(int(key)) <= len(names):
             return names[int(key) - (int(key) > 0)]
         no_header = "No header was found (if there is one, pass --header)"
-        known = f"The columns are {listing(names)}" if self.has_header else no_header
+        known = f"The columns are {listing(names)}" if self.header else no_header
         raise ValueError(f"there is no column {key!r}. {known}; by number, 1 to {len(names)}")
 
     def may_begin_with_names(self) -> bool:
         """Say whether the first row, alone, rises in even steps, as years and wavelengths do."""
         first, *others = map(_counts_up, self.cells[:_SAMPLE].to_numpy())
-        return not self.has_header and first and not any(others)
+        return not self.header and first and not any(others)
 
 
 def read_text(path: Path, encoding: str) -> str:
@@ -113,7 +114,7 @@ def parse(text: str, header: bool | None = None, expected: str = "") -> Table:
         cells, width = cells.iloc[:, 1:], width - 1
     if labels and (len(labels) < width or _filled(labels[width:])):
         raise ValueError(f"the header has {len(labels)} names, but the rows have {width} fields")
-    return Table(cells.set_axis(_names(labels, width), axis=1), separator, bool(labels), notes)
+    return Table(cells.set_axis(_names(labels, width), axis=1), separator, labels, notes)
 
 
 def listing(items: Iterable[str], most: int = 15) -> str:
@@ -124,7 +125,8 @@ def listing(items: Iterable[str], most: int = 15) -> str:
 
 
 def _separator(text: str) -> str:
-    head = re.sub(r"(\w{50})\w+", r"\1", text[:100_000])  # detection is quadratic in a long cell
+    head = _QUOTED.sub('"text"', text[:100_000])  # so that each line of the sample is a whole row
+    head = re.sub(r"(\w{50})\w+", r"\1", head)  # detection is quadratic in a long cell
     sample = list(islice(filter(None, map(str.strip, head.split("\n"))), 60))
     try:
         dialect = clevercsv.Detector().detect("\n".join(sample), delimiters=list(",;\t| "))
@@ -165,35 +167,48 @@ def _find_start(
     rows: list[Row], lines: list[int], width: int, header: bool | None, expected: str
 ) -> tuple[int | None, int]:
     """Return the index of the row of names, if there is one, and of the first row of data."""
-    full = [i for i, row in enumerate(rows) if 2 * _filled(row) > width] or [0]
-    columns = list(zip(*(row for row in rows[full[0] + 1 :] if len(row) == width)))
+    # A spreadsheet saves the empty columns around a table too. They say nothing about a row.
+    body = [row for row in rows if len(row) == width]
+    empty = {j for j, column in enumerate(zip(*body[len(body) // 2 :])) if not _filled(column)}
+    rows = [[cell for j, cell in enumerate(row) if j not in empty] for row in rows]
+    width -= len(empty)
+
+    def is_full(row: Row) -> bool:
+        """Say whether most cells are filled, or all but the name of an index."""
+        return 2 * _filled(row) > width or _filled(row[1:]) == width - 1
+
+    full = [i for i, row in enumerate(rows) if is_full(row)] or [0]
+    columns = zip(*(row for row in rows[full[0] + 1 :] if len(row) == width))
     numeric = [
         j
         for j, column in enumerate(columns)
         if 2 * sum(map(looks_numeric, column)) > sum(not is_missing(cell) for cell in column)
     ]
 
-    def reads_as_names(row: Row) -> bool:
-        if len(row) > 3 and all(cell == str(j) for j, cell in enumerate(row[:-1])):
+    def above_numbers(i: int) -> list[str]:
+        return [cell for j, cell in enumerate(rows[i]) if j in numeric and cell.strip()]
+
+    def has_category(i: int) -> bool:
+        """Say whether a text in this row comes again further down its column."""
+        texts = {(j, cell) for j, cell in enumerate(rows[i]) if j not in numeric and cell.strip()}
+        return any(texts.intersection(enumerate(row)) for row in rows[i + 1 :])
+
+    def reads_as_names(i: int) -> bool:
+        if len(rows[i]) > 3 and all(cell == str(j) for j, cell in enumerate(rows[i][:-1])):
             return True  # as pandas names columns
-        if not numeric:
-            repeated = any(cell in column for cell, column in zip(row, columns))
-            return not (repeated or all(map(looks_numeric, row)))
-        above_numbers = [row[j] for j in numeric if j < len(row) and not is_missing(row[j])]
-        return 2 * sum(map(looks_numeric, above_numbers)) <= len(above_numbers) > 0
+        if not above_numbers(i):  # a table of text, perhaps beside an index that has no name
+            return not (has_category(i) or all(map(looks_numeric, rows[i])))
+        cells = [cell for cell in above_numbers(i) if not is_missing(cell)]
+        return 2 * sum(map(looks_numeric, cells)) + has_category(i) <= len(cells) > 0
 
     def are_names_and_units(first: int, second: int) -> bool:
         """Tell these from a title, which is short or set apart, above the names."""
         upper, lower = rows[first], rows[second]
         complete = _filled(upper[1:width]) == width - 1 and not _filled(upper[width:])
         # A row with a number in it is a title or data, however odd its other cells.
-        wordy = not any(map(looks_numeric, [*upper, *lower]))
-        labelled = any(  # with a category that other rows have too
-            j not in numeric and cell.strip() and column.count(cell) > 1
-            for j, (cell, column) in enumerate(zip(lower, columns))
-        )
-        is_units = wordy and not labelled and not likelihood(second)[0]
-        return bool(numeric) and complete and is_units and lines[second] == lines[first] + 1
+        wordy = bool(above_numbers(second)) and not any(map(looks_numeric, [*upper, *lower]))
+        is_units = wordy and not has_category(second) and not likelihood(second)[0]
+        return complete and is_units and lines[second] == lines[first] + 1
 
     def likelihood(i: int) -> tuple[bool, bool, int]:
         has_expected = bool(expected) and _plain(expected) in map(_plain, rows[i])
@@ -201,10 +216,12 @@ def _find_start(
 
     candidates: list[int] = []
     for i in full if header is not False else []:
-        if reads_as_names(rows[i]):
+        if reads_as_names(i):
             candidates.append(i)
         elif candidates or len(rows[i]) == width:
             break
+    if len(rows) - 1 in candidates:  # no row is plainly data, so none is plainly a title
+        del candidates[1:]
     if len(candidates) > 1 and are_names_and_units(*candidates[-2:]):
         return candidates[-2], candidates[-1] + 1
     if candidates or header:
