@@ -1,6 +1,5 @@
 """The data that a study runs on: the two built-in sets, or the user's own table."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,14 +8,12 @@ import pandas as pd
 from sklearn.datasets import load_breast_cancer, load_diabetes
 
 from . import cells, tables
+from .counters import row_numbers
 from .tables import listing
 
 MIN_ROWS = 20
 MIN_CLASS_ROWS = 5
 MAX_CATEGORIES = 100
-# What pandas and readr call an index that was saved without a name, and what people call an id.
-_INDEX = re.compile(r"(?i:unnamed: 0)(\.\d+)*|\.\.\.1")
-_ID = re.compile(r"(?i:index|obs|row|rowid|row.?names|no\.?|#|(.*[\W_])?id)|.*[a-z]I[dD]|[A-Z]ID")
 
 
 @dataclass(frozen=True)
@@ -138,7 +135,7 @@ def _read_columns(
     unwanted = {target, *map(table.find, options.drop)}
     asked = dict.fromkeys(map(table.find, options.features)) or table.cells
     names = [name for name in asked if name not in unwanted]
-    if not options.features and (counters := _row_numbers(table, names)):
+    if not options.features and (counters := row_numbers(table, names)):
         names = [name for name in names if name not in counters]
         doubts.append(
             f"Left out {listing(counters)}: such a column only numbers the rows. "
@@ -166,31 +163,6 @@ def _read_columns(
         for line, cell in examples.head(1).items():
             notes.append(f"Read {cell!r} in {column.name!r} as {read.astype(object)[line]!r}.")
     return pd.DataFrame(values)
-
-
-def _row_numbers(table: tables.Table, names: list[str]) -> list[str]:
-    """Find the features that only number the rows. In a sorted table they give the target away."""
-    unnamed = table.cells.columns[0] if table.header[:1] == [""] and len(names) > 1 else None
-    labels, counters, others = [], [], 0
-    for name in names:
-        column = table.cells[name].str.strip()
-        whole = column[column.str.fullmatch(r"[0-9]{1,18}(\.0)?")]  # pandas adds .0 beside a gap
-        numbered = len(whole) > 0.9 * len(column)
-        # An index has gaps once rows were picked out, and repeats once tables were stacked.
-        is_index = name == unnamed or _INDEX.fullmatch(name)
-        if numbered and (is_index or (_ID.fullmatch(name) and whole.is_unique)):
-            labels.append(name)
-        elif numbered and whole.is_unique and _counts(whole.str.removesuffix(".0").astype("int64")):
-            counters.append(name)
-        else:
-            others += (column != column.iloc[0]).any()
-    # A counter with no other feature beside it, such as a year, is meant.
-    return labels + counters if others or len(counters) > 1 else labels
-
-
-def _counts(numbers: pd.Series) -> bool:
-    in_order = (numbers.diff().abs() == 1).mean() > 0.5  # some rows may have been deleted
-    return bool(in_order or numbers.max() - numbers.min() < len(numbers))  # or all shuffled
 
 
 def _two_classes(target: pd.Series, positive: Sequence[str]) -> tuple[pd.Series, list[str]]:

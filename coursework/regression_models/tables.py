@@ -18,7 +18,7 @@ from .cells import is_missing, looks_numeric
 MAX_CHARACTERS = 200_000_000
 _SAMPLE = 200  # rows that the layout is worked out from
 _SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average")
-_QUOTED = re.compile(r'(?<![^,;\t| \n])"(?:[^"]|"")*(?:"|\Z)')  # a cell; the last may be cut off
+_QUOTED_CELL = re.compile(r'(?<![^,;\t|\n])"[^"]*(""[^"]*)*"(?![^,;\t|\n])')
 _SPACED_NUMBERS = re.compile(r"\d\.?  +[-+.]?\d|\.\d+ [-+.]?\d")
 _ONLY_NUMBERS = re.compile(r"-?\d+([.,]\d+)?( +-?\d+([.,]\d+)?)+")
 _MEASURED = r"-\d+|-?\d*[.,]\d+"  # a negative number or a fraction is no row's name
@@ -125,8 +125,8 @@ def listing(items: Iterable[str], most: int = 15) -> str:
 
 
 def _separator(text: str) -> str:
-    head = _QUOTED.sub('"text"', text[:100_000])  # so that each line of the sample is a whole row
-    head = re.sub(r"(\w{50})\w+", r"\1", head)  # detection is quadratic in a long cell
+    head = _QUOTED_CELL.sub('"text"', text[:1_000_000])  # so that each line is a whole row
+    head = re.sub(r"(\w{50})\w+", r"\1", head[:100_000])  # detection is quadratic in a long cell
     sample = list(islice(filter(None, map(str.strip, head.split("\n"))), 60))
     try:
         dialect = clevercsv.Detector().detect("\n".join(sample), delimiters=list(",;\t| "))
@@ -168,16 +168,11 @@ def _find_start(
 ) -> tuple[int | None, int]:
     """Return the index of the row of names, if there is one, and of the first row of data."""
     # A spreadsheet saves the empty columns around a table too. They say nothing about a row.
-    body = [row for row in rows if len(row) == width]
-    empty = {j for j, column in enumerate(zip(*body[len(body) // 2 :])) if not _filled(column)}
+    body = zip(*(row for row in rows if len(row) == width and _filled(row) > 1))  # but no title
+    empty = {j for j, column in enumerate(body) if not _filled(column)}
     rows = [[cell for j, cell in enumerate(row) if j not in empty] for row in rows]
     width -= len(empty)
-
-    def is_full(row: Row) -> bool:
-        """Say whether most cells are filled, or all but the name of an index."""
-        return 2 * _filled(row) > width or _filled(row[1:]) == width - 1
-
-    full = [i for i, row in enumerate(rows) if is_full(row)] or [0]
+    full = [i for i, row in enumerate(rows) if 2 * _filled(row) > width] or [0]
     columns = zip(*(row for row in rows[full[0] + 1 :] if len(row) == width))
     numeric = [
         j
@@ -196,7 +191,7 @@ def _find_start(
     def reads_as_names(i: int) -> bool:
         if len(rows[i]) > 3 and all(cell == str(j) for j, cell in enumerate(rows[i][:-1])):
             return True  # as pandas names columns
-        if not above_numbers(i):  # a table of text, perhaps beside an index that has no name
+        if not numeric or (numeric == [0] and not rows[i][0]):  # text, perhaps beside an index
             return not (has_category(i) or all(map(looks_numeric, rows[i])))
         cells = [cell for cell in above_numbers(i) if not is_missing(cell)]
         return 2 * sum(map(looks_numeric, cells)) + has_category(i) <= len(cells) > 0
@@ -218,6 +213,8 @@ def _find_start(
     for i in full if header is not False else []:
         if reads_as_names(i):
             candidates.append(i)
+        elif numeric and not (above_numbers(i) or has_category(i)):
+            continue  # a title, or data with gaps
         elif candidates or len(rows[i]) == width:
             break
     if len(rows) - 1 in candidates:  # no row is plainly data, so none is plainly a title

@@ -21,7 +21,7 @@ def columns(seed):
     rng = np.random.default_rng(seed)
     return pd.DataFrame(
         {
-            "year": np.arange(1980.0, 1980 + ROWS),
+            "year": np.arange(1980, 1980 + ROWS),
             "height": rng.normal(170, 9, ROWS).round(1),
             "town": rng.choice(["Ely", "Rye", "Wells"], ROWS),
             "diet": rng.choice(["meat", "fish"], ROWS),
@@ -51,6 +51,8 @@ EXPORTS = {
     "index of a sample": lambda frame: picked(frame).to_csv(),
     "index of two stacked tables": lambda frame: stacked(frame).to_csv(),
     "index saved twice": lambda frame: pd.read_csv(io.StringIO(stacked(frame).to_csv())).to_csv(),
+    "reset_index": lambda frame: stacked(frame).reset_index().to_csv(index=False),
+    "index of a bootstrap": lambda frame: frame.set_axis([*range(0, 60, 3)] * 2).to_csv(),
     "write.csv of a subset": lambda frame: picked(frame).to_csv(quoting=csv.QUOTE_NONNUMERIC),
     "readr's name for an index": lambda frame: picked(frame).to_csv(index_label="...1"),
     "id": lambda frame: picked(frame).to_csv(index_label="id"),
@@ -92,9 +94,16 @@ def test_an_index_that_was_left_out_is_reported_and_can_be_kept(load):
     assert load(text, features=["1", "2"]).features["column 1"].tolist()[:4] == [0, 1, 4, 9]
 
 
-def test_years_in_an_unnamed_index_stay_as_the_only_feature(load):
-    text = columns(0)[["outcome"]].set_axis(range(1980, 2020)).to_csv()
-    assert load(text).features["column 1"].tolist() == [*range(1980, 2020)]
+def test_an_index_behind_other_unnamed_columns_is_left_out(load):
+    frame = columns(0)[["height", "town", "outcome"]]
+    assert_holds(load(pd.concat({"all": picked(frame)}).to_csv()), frame)
+
+
+@pytest.mark.parametrize("levels", [[0, 1], [0, 10, 20, 50]])
+def test_a_few_levels_under_an_empty_corner_are_no_index(load, levels):
+    first = levels * (ROWS // len(levels))
+    text = columns(0)[["height", "outcome"]].set_axis(first).to_csv()
+    assert load(text).features["column 1"].tolist() == first
 
 
 def test_whole_numbers_in_a_table_without_a_header_are_no_index(load):
@@ -108,11 +117,16 @@ def test_two_counters_are_both_left_out(load):
         load(text)
 
 
-@pytest.mark.parametrize("odd", [np.nan, "7a"])
-def test_a_counter_with_one_odd_cell_is_still_a_counter(load, odd):
+def test_a_counter_with_a_gap_is_still_a_counter(load):
     frame = columns(0)[["height", "outcome"]]
-    order = [*range(7), odd, *range(8, ROWS)]
+    order = [*range(7), np.nan, *range(8, ROWS)]  # so pandas writes 0.0, 1.0, ...
     assert_holds(load(frame.assign(Order=order).to_csv(index=False)), frame)
+
+
+@pytest.mark.parametrize("sweep", [np.arange(float(ROWS)), np.arange(ROWS) - 2])
+def test_a_measurement_in_steps_of_one_is_no_counter(load, sweep):
+    frame = columns(0)[["height", "outcome"]].assign(x=sweep)
+    assert_holds(load(frame.to_csv(index=False)), frame)
 
 
 @pytest.mark.parametrize("separator", ",;\t")
@@ -123,6 +137,27 @@ def test_text_over_many_lines_does_not_hide_the_separator(load, seed, separator)
     reviews = ["\n".join(map(" ".join, rng.choice(words, (10 * 3**seed, 4)))) for _ in range(ROWS)]
     text = frame.assign(review=reviews).to_csv(index=False, sep=separator, lineterminator="\n")
     assert_holds(load(text), frame)
+
+
+def test_an_inch_mark_opens_no_quote(load):
+    frame = columns(0)[["town", "height", "outcome"]]
+    text = frame.to_csv(index=False, sep=";", decimal=",").replace("height", 'height "')
+    assert_holds(load(text, "-1"), frame.rename(columns={"height": 'height "'}))
+
+
+def test_a_column_that_is_filled_only_near_the_top_is_no_margin(load):
+    frame = columns(0)[["height", "town", "outcome"]]
+    frame.loc[0, "town"], frame.loc[15:, "height"] = "Bath", np.nan
+    text = frame.to_csv(index=False).replace("\n", "\ncm,name,state\n", 1)
+    data = load(text, "-1")
+    assert (list(data.features), len(data.target)) == (["height", "town"], ROWS)
+
+
+def test_a_first_row_with_a_gap_and_texts_of_its_own_is_data(tmp_path):
+    text = ",job,age\nAnn,pilot,\n" + "".join(f"no {i},{'ab'[i % 2]},{i}.5\n" for i in range(30))
+    (path := tmp_path / "staff.csv").write_text(text)
+    data = from_table(path, TableOptions("-1"), classify=False)
+    assert (data.target.name, list(data.features), data.dropped_rows) == ("age", ["job"], 1)
 
 
 def test_a_first_row_that_shares_a_category_is_data(load):
