@@ -15,14 +15,16 @@ _ID = re.compile(r"(?i:index|obs|row|rowid|row.?names|no\.?|#|(.*[\W_])?id)|.*[a
 def row_numbers(table: Table, features: list[str]) -> list[str]:
     """Name the features that are an index, an id or a counter."""
     unnamed = table.cells.columns[: next((j for j, x in enumerate(table.header) if x), 0)]
-    labels, counters = [], []
+    labels, counters = list[str](), list[str]()
     for name in features:
         if (numbers := _whole_numbers(table.cells[name].str.strip())) is None:
             continue
         is_index = (name in unnamed or _INDEX.fullmatch(name)) and _may_be_index(numbers)
+        # R reads an index back as X, and saves a new one before it.
+        was_index = re.fullmatch(r"X(\.\d+)?", name) and any(x in unnamed for x in labels)
         if is_index or (_ID.fullmatch(name) and numbers.is_unique):
             labels.append(name)
-        elif numbers.is_unique and _counts(numbers):
+        elif numbers.is_unique and (was_index or _counts(numbers)):
             counters.append(name)
     # A counter that is the only feature to vary, such as a year, is meant.
     others = (table.cells[name] for name in features if name not in labels + counters)

@@ -191,7 +191,7 @@ def _find_start(
     def reads_as_names(i: int) -> bool:
         if len(rows[i]) > 3 and all(cell == str(j) for j, cell in enumerate(rows[i][:-1])):
             return True  # as pandas names columns
-        if not numeric or (numeric == [0] and not rows[i][0]):  # text, perhaps beside an index
+        if numeric in ([], [0]) and not above_numbers(i):  # text, perhaps beside an index
             return not (has_category(i) or all(map(looks_numeric, rows[i])))
         cells = [cell for cell in above_numbers(i) if not is_missing(cell)]
         return 2 * sum(map(looks_numeric, cells)) + has_category(i) <= len(cells) > 0

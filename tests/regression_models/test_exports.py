@@ -99,6 +99,14 @@ def test_an_index_behind_other_unnamed_columns_is_left_out(load):
     assert_holds(load(pd.concat({"all": picked(frame)}).to_csv()), frame)
 
 
+def test_x_is_an_old_index_only_beside_a_new_one_and_other_features(load):
+    frame = columns(0)[["height", "outcome"]]
+    again = picked(frame).reset_index(names="X")
+    assert_holds(load(again.to_csv()), frame)
+    assert_holds(load(sheet(again, left=1)), again)
+    assert_holds(load(again[["X", "outcome"]].to_csv()), again[["X", "outcome"]])
+
+
 @pytest.mark.parametrize("levels", [[0, 1], [0, 10, 20, 50]])
 def test_a_few_levels_under_an_empty_corner_are_no_index(load, levels):
     first = levels * (ROWS // len(levels))

@@ -96,6 +96,13 @@ def test_a_table_without_a_header_keeps_its_first_row(load, text, target):
     assert_array_equal(load(text, target).target.values, PRICE)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_a_sparse_table_without_a_header_keeps_every_row(seed):
+    filled = np.random.default_rng(seed).random((30, 7)) < [0, 1, 0.25, 0.25, 0.25, 0.25, 0.5]
+    grid = np.where(filled, ["", "1.5", "2", "oak", "7.5", "elm", "1"], "").tolist()
+    assert tables.parse("\n".join(map(",".join, grid))).cells.to_numpy().tolist() == grid
+
+
 def test_a_skipped_counter_does_not_shift_the_column_numbers(load):
     assert load(SPELLINGS["row numbers"], "2").target.name == "size"
 
@@ -278,6 +285,7 @@ def test_positive_classes(load):
         (WHOLE + "unknown,5\n", {}, "'unknown' on line 32 is not a number"),
         (WHOLE.replace(",", " kg,") + "154 lb,5\n", {}, "'154 lb' on line 32 is not a number"),
         (HEADER + "m,-,EUR\n1/s,,\n" + BODY, {}, "'1/s' on line 3"),
+        ("Title\n" + ",1,a,,,\n,2,,b,,\n,3,,,c,\n,4,,,,d\n" * 8, {}, "line 1, which begins 'Ti"),
         (CLEAN + "1,oak\n", {}, "line 32.* 2 field"),
         (CLEAN + "1,5,oak,7\n", {}, "line 32.* 4 field"),
         (CLEAN + '1,"oak,7\n2,elm,8\n', {}, "line 32 has a misplaced or unclosed quote"),
