@@ -2,6 +2,7 @@
 
 import csv
 import io
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,8 +12,6 @@ pytest.importorskip("clevercsv", reason="needs the coursework extra")
 pytest.importorskip("pandas", reason="needs the coursework extra")
 
 import pandas as pd
-
-from coursework.regression_models.datasets import TableOptions, from_table
 
 ROWS = 40
 
@@ -64,12 +63,8 @@ EXPORTS = {
 
 
 @pytest.fixture
-def load(tmp_path):
-    def load(text, target="outcome", **options):
-        (path := tmp_path / "table.csv").write_text(text, encoding="utf-8")
-        return from_table(path, TableOptions(target, **options), classify=True)
-
-    return load
+def load(load):
+    return partial(load, target="outcome", classify=True)
 
 
 def assert_holds(data, frame):
@@ -85,7 +80,7 @@ def assert_holds(data, frame):
 )
 def test_every_export_gives_the_frame(load, export, features, target):
     frame = columns(seed=len(export))[[*features.split(), "outcome"]]
-    assert_holds(load(EXPORTS[export](frame), target), frame)
+    assert_holds(load(EXPORTS[export](frame), target=target), frame)
 
 
 def test_an_index_that_was_left_out_is_reported_and_can_be_kept(load):
@@ -116,7 +111,7 @@ def test_a_few_levels_under_an_empty_corner_are_no_index(load, levels):
 
 def test_whole_numbers_in_a_table_without_a_header_are_no_index(load):
     text = picked(columns(0)[["height", "outcome"]]).to_csv(header=False)
-    assert list(load(text, "3").features) == ["column 1", "column 2"]
+    assert list(load(text, target="3").features) == ["column 1", "column 2"]
 
 
 def test_two_counters_are_both_left_out(load):
@@ -150,30 +145,29 @@ def test_text_over_many_lines_does_not_hide_the_separator(load, seed, separator)
 def test_an_inch_mark_opens_no_quote(load):
     frame = columns(0)[["town", "height", "outcome"]]
     text = frame.to_csv(index=False, sep=";", decimal=",").replace("height", 'height "')
-    assert_holds(load(text, "-1"), frame.rename(columns={"height": 'height "'}))
+    assert_holds(load(text, target="-1"), frame.rename(columns={"height": 'height "'}))
 
 
 def test_a_column_that_is_filled_only_near_the_top_is_no_margin(load):
     frame = columns(0)[["height", "town", "outcome"]]
     frame.loc[0, "town"], frame.loc[15:, "height"] = "Bath", np.nan
     text = frame.to_csv(index=False).replace("\n", "\ncm,name,state\n", 1)
-    data = load(text, "-1")
+    data = load(text, target="-1")
     assert (list(data.features), len(data.target)) == (["height", "town"], ROWS)
 
 
-def test_a_first_row_with_a_gap_and_texts_of_its_own_is_data(tmp_path):
+def test_a_first_row_with_a_gap_and_texts_of_its_own_is_data(load):
     text = ",job,age\nAnn,pilot,\n" + "".join(f"no {i},{'ab'[i % 2]},{i}.5\n" for i in range(30))
-    (path := tmp_path / "staff.csv").write_text(text)
-    data = from_table(path, TableOptions("-1"), classify=False)
+    data = load(text, target="-1", classify=False)
     assert (data.target.name, list(data.features), data.dropped_rows) == ("age", ["job"], 1)
 
 
 def test_a_first_row_that_shares_a_category_is_data(load):
     text = "1 or 2,34,ill\n" + "".join(f"{i % 3 + 3},{i % 7},ill\n5,{i},well\n" for i in range(20))
-    assert len(load(text, "3", categorical=["1"]).target) == 41
+    assert len(load(text, target="3", categorical=["1"]).target) == 41
 
 
 def test_a_table_in_which_no_text_repeats_has_its_names_first(load):
     text = "name,mail\n" + "".join(f"name {i},box {i}\n" for i in range(30))
     with pytest.raises(ValueError, match="Left out 'name': too many different texts"):
-        load(text, "2")
+        load(text, target="2")

@@ -12,7 +12,6 @@ pytest.importorskip("pandas", reason="needs the coursework extra")
 pytest.importorskip("clevercsv", reason="needs the coursework extra")
 
 from coursework.regression_models import tables
-from coursework.regression_models.datasets import TableOptions, from_table
 
 SIZE = np.arange(30) * 1.25 - 5
 PRICE = 1000.5 + 37 * (np.arange(30) * 7 % 30)
@@ -21,16 +20,6 @@ HEADER = "size,kind,price\n"
 BODY = "".join(f"{size},{kind},{price}\n" for size, kind, price in zip(SIZE, KIND, PRICE))
 CLEAN = HEADER + BODY
 WHOLE = "size,price\n" + "".join(f"{50 + i % 7},{i}\n" for i in range(30))
-
-
-@pytest.fixture
-def load(tmp_path):
-    def load(text, target="price", classify=False, **options):
-        path = tmp_path / "table.csv"
-        path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return from_table(path, TableOptions(target, **options), classify=classify)
-
-    return load
 
 
 def each_line(change, text=CLEAN):
