@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from hwgrader.assignment.folder import Assignment
 from hwgrader.intake.copies import Claim, Copy
 from hwgrader.intake.entries import Entry
+from hwgrader.intake.modules import ModuleFinder, Script
 from hwgrader.intake.survey import Survey
 from hwgrader.intake.systems import is_canvas_attachment
 
@@ -41,19 +42,26 @@ def _tie_break(copy: Copy) -> tuple[int, bool, int, list[str]]:
 
 
 class Choice:
-    """The copy to grade, for each file that has one."""
+    """The copy to grade, for each file that has one, and the student's modules that it imports."""
 
-    def __init__(self, copies: list[Copy], numbers: Numbers, assignment: Assignment) -> None:
+    def __init__(
+        self, copies: list[Copy], scripts: list[Script], numbers: Numbers, assignment: Assignment
+    ) -> None:
         self.copies, self.numbers, self.assignment = copies, numbers, assignment
         self.graded = {
             file: own[0] if len(own) == 1 else self._best(own)
             for file in assignment.files
             if (own := [copy for copy in copies if copy.file == file])
         }
+        finder = ModuleFinder(scripts, assignment)
+        self.modules: dict[str, Script] = {}
+        for file, copy in self.graded.items():
+            self.modules |= finder.modules_of(file, Script(copy.entry, copy.source))
 
     @property
     def sources(self) -> dict[str, bytes]:
-        return {file: copy.source for file, copy in self.graded.items()}
+        graded = {file: copy.source for file, copy in self.graded.items()}
+        return graded | {path: script.source for path, script in sorted(self.modules.items())}
 
     @property
     def slips(self) -> dict[str, str]:

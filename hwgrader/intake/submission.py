@@ -14,6 +14,7 @@ from hwgrader.intake.archives import is_archive
 from hwgrader.intake.choice import Choice, number_attempts
 from hwgrader.intake.crowds import holds_a_download, people
 from hwgrader.intake.entries import Entry, file_entry, list_folder
+from hwgrader.intake.modules import may_import_own
 from hwgrader.intake.receipts import is_receipt, read_receipt
 from hwgrader.intake.survey import MAX_UNPACKED_BYTES, Survey
 from hwgrader.intake.unseen import doubts, remarks
@@ -35,7 +36,7 @@ class Attempt:
 
 @dataclass
 class Submission:
-    sources: dict[str, bytes] = field(default_factory=dict)  # by the assignment's file name
+    sources: dict[str, bytes] = field(default_factory=dict)  # by path, own modules too
     slips: dict[str, str] = field(default_factory=dict)  # why a file costs a slip, as a clause
     notes: list[str] = field(default_factory=list)
     private: list[str] = field(default_factory=list)  # the notes that are for the marker alone
@@ -60,10 +61,11 @@ def _submission(
         groups.setdefault(numbers[entry.moment], []).append(entry)
 
     attempts, counted = [], set[int]()
-    choice = Choice([], numbers, assignment)
+    choice = Choice([], [], numbers, assignment)
     for number, group in groups.items():
         sent = [copy for copy in survey.copies if numbers[copy.entry.moment] == number]
-        then = Choice(choice.copies + sent, numbers, assignment)
+        scripts = [script for script in survey.scripts if numbers[script.entry.moment] <= number]
+        then = Choice(choice.copies + sent, scripts, numbers, assignment)
         files = [e for e in group if (e.read or e.refused) and not is_receipt(e)]
         comments = [text for e in group if is_receipt(e) for text in read_receipt(e).comments]
         attempts.append(Attempt(group[0].time, files, comments, then.sources, then.slips))
@@ -104,7 +106,8 @@ def choose_files(
 def _list_own_folder(folder: Path, assignment: Assignment) -> list[Entry]:
     """Where the work is under way in the right files, whatever else lies around is not meant.
 
-    Only a notebook beside an unfinished file may be further on.
+    Only a notebook beside an unfinished file may be further on. A file that imports anything but
+    a library needs the rest of the folder.
     """
     paths = [folder / file for file in assignment.files]
     solution = list(assignment.solution.values())
@@ -113,7 +116,8 @@ def _list_own_folder(folder: Path, assignment: Assignment) -> list[Entry]:
     if all(path.is_file() and not path.is_symlink() for path in paths):
         entries = [file_entry(path) for path in paths]
         copies = [c for c in Survey(entries, assignment).copies if c.entry.name == c.file]
-        if len(copies) == len(paths) and all(copy.written for copy in copies):
+        alone = not any(may_import_own(c.file, c.source, assignment) for c in copies)
+        if alone and len(copies) == len(paths) and all(copy.written for copy in copies):
             notebooks = [] if all(c.finished for c in copies) else sorted(folder.glob("*.ipynb"))
             return entries + [
                 file_entry(p) for p in notebooks if p.is_file() and not p.is_symlink()

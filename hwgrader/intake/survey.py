@@ -10,8 +10,10 @@ from dataclasses import replace
 from hwgrader.assignment.folder import Assignment
 from hwgrader.errors import InputError
 from hwgrader.intake.archives import Allowance, is_archive, open_archive
-from hwgrader.intake.copies import MAX_SOURCE_BYTES, Copy, notebook_copies, script_copies
+from hwgrader.intake.copies import MAX_SOURCE_BYTES, Claim, Copy, notebook_copies, script_copies
+from hwgrader.intake.definitions import definitions
 from hwgrader.intake.entries import Entry
+from hwgrader.intake.modules import ModuleFinder, Script
 from hwgrader.intake.notebook import is_notebook
 from hwgrader.intake.receipts import is_receipt
 
@@ -43,10 +45,28 @@ class Survey:
         self.copies: list[Copy] = []
         self.unread: list[tuple[Entry, str]] = []  # with a sentence that says why
         self.others: list[Entry] = []  # every other file, archives and receipts apart
+        self.scripts: list[Script] = []  # every Python file, since a copy may import it
         self._assignment = assignment
         self._allowance = Allowance(MAX_UNPACKED_BYTES)
         self._files = 0
         self._search(entries, 0)
+        self._follow_imports()
+
+    def _follow_imports(self) -> None:
+        """Credit a copy with the functions that it imports. A module of a copy is not a copy."""
+        imported = set()
+        for copy in self.copies:
+            if copy.claim != Claim.NAME:
+                continue
+            sent = [script for script in self.scripts if script.entry.moment <= copy.entry.moment]
+            finder = ModuleFinder(sent, self._assignment)
+            for module in finder.modules_of(copy.file, Script(copy.entry, copy.source)).values():
+                imported.add((copy.file, id(module.entry)))
+                defined = definitions(module.source)
+                for name in self._assignment.defines[copy.file]:
+                    if name in defined:
+                        copy.functions.setdefault(name, defined[name])
+        self.copies = [c for c in self.copies if (c.file, id(c.entry)) not in imported]
 
     def _leave_out(self, entry: Entry, reason: str) -> None:
         self.unread.append((entry, f"{entry.path} was not read: {reason}"))
@@ -107,5 +127,7 @@ class Survey:
         except ValueError as error:
             return self._leave_out(entry, str(error))
         self.copies += copies
+        if find is script_copies:
+            self.scripts.append(Script(entry, content))
         if not copies:
             self.others.append(entry)

@@ -36,6 +36,7 @@ def _rivals(best: Copy, choice: Choice) -> list[Copy]:
         for copy in choice.copies
         if copy.file == best.file
         and copy.entry is not best.entry
+        and not _is_imported(copy.entry, choice)
         and not (copy.blank or copy.same_work(best))
         and (
             choice.attempt(copy.entry) >= choice.attempt(best.entry) or copy.written > best.written
@@ -44,9 +45,7 @@ def _rivals(best: Copy, choice: Choice) -> list[Copy]:
 
 
 def _is_imported(entry: Entry, choice: Choice) -> bool:
-    module = re.escape(entry.name.removesuffix(".py")).encode(errors="replace")
-    statement = re.compile(rb"^[ \t]*(from|import) +%b\b" % module, re.MULTILINE)
-    return any(statement.search(source) for source in choice.sources.values())
+    return any(entry is script.entry for script in choice.modules.values())
 
 
 def _suspects(choice: Choice, others: list[Entry]) -> Iterator[Entry]:
@@ -60,7 +59,7 @@ def _suspects(choice: Choice, others: list[Entry]) -> Iterator[Entry]:
         if _PLOT_OR_DATA.search(entry.name):
             suspect = lacking or (later and not finished)
         elif entry.name.endswith(".py"):
-            suspect = lacking or later or _is_imported(entry, choice)
+            suspect = (lacking or later) and not _is_imported(entry, choice)
         else:
             suspect = lacking or later or bool(_MAY_HIDE_WORK.search(entry.name))
         if suspect and not _is_supplied(entry, choice):

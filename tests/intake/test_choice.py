@@ -147,7 +147,6 @@ def test_reports_plots_and_the_handed_out_files_need_no_look():
         ([DRAFT, {"screenshot.png": b""}], "screenshot.png"),
         ([STARTER | {"answers.pdf": b""}], "answers.pdf"),
         ([{LINEAR: DONE[LINEAR], "problem2.pdf": b""}], "problem2.pdf"),
-        ([DONE | {LINEAR: b"import util\n" + DONE[LINEAR], "util.py": b""}], "util.py"),
     ],
 )
 def test_what_may_be_work_and_was_not_graded_is_named(attempts, name):

@@ -1,0 +1,1 @@
+"""Reading Python source without running it: its syntax errors, its imports, and who calls whom."""
