@@ -10,26 +10,27 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hwgrader import authoring
 from hwgrader.assignment import folder
 from hwgrader.classroom import command as classroom
 from hwgrader.errors import GraderFault, InputError
-from hwgrader.grading.feedback import feedback, verdict
-from hwgrader.grading.result import Result
+from hwgrader.feedback import feedback, verdict
 from hwgrader.intake.submission import Submission, find_submission
 from hwgrader.output import printable, write_whole
+from hwgrader.result import Result
 
 if TYPE_CHECKING:
-    from hwgrader.grading.grader import Grader
+    from hwgrader.grader import Grader
 
 
 def _grader(args: argparse.Namespace) -> Grader:
-    from hwgrader.grading.grader import Grader  # it brings pytest and NumPy, which take a while
+    from hwgrader.grader import Grader  # it brings pytest and NumPy, which take a while
 
     return Grader(args.assignment)
 
 
 def _check(args: argparse.Namespace) -> int:
-    from hwgrader.assignment.gradescope import results_json
+    from hwgrader.authoring.gradescope import results_json
 
     if args.json and (args.json.suffix == ".py" or args.json.is_dir()):
         raise InputError(f"--json would overwrite {args.json}: name a file for the results")
@@ -44,8 +45,10 @@ def _check(args: argparse.Namespace) -> int:
     finally:
         if args.json:
             write_whole(args.json, results_json(result, submission.notes))
-    written = ", ".join(f"{name} ({points:g})" for name, points in args.assignment.written.items())
-    print(feedback(result, submission.notes + [f"a person marks {written}"] * bool(written)))
+    notes = list(submission.notes)
+    if written := [f"{name} ({points:g})" for name, points in args.assignment.written.items()]:
+        notes.append(f"a person marks {', '.join(written)}")
+    print(feedback(result, notes))
     if not result.grader_fault:
         print(printable(verdict(result, submission.renamed)))
     return 0 if result.perfect else 1
@@ -62,12 +65,12 @@ def _write_new(target: Path, files: Mapping[str, bytes]) -> int:
 
 
 def _new(args: argparse.Namespace) -> int:
-    template = folder.load(Path(folder.__file__).with_name("template"))
+    template = folder.load(Path(authoring.__file__).with_name("template"))
     return _write_new(args.folder, folder.read_all(template.contents))
 
 
 def _verify(args: argparse.Namespace) -> int:
-    from hwgrader.assignment.verify import verify
+    from hwgrader.authoring.verify import verify
 
     with _grader(args) as grader:
         for line in verify(grader):
@@ -76,7 +79,7 @@ def _verify(args: argparse.Namespace) -> int:
 
 
 def _starter(args: argparse.Namespace) -> int:
-    from hwgrader.assignment.verify import proved_starter
+    from hwgrader.authoring.verify import proved_starter
 
     with _grader(args) as grader:
         grader.prove()
@@ -84,7 +87,7 @@ def _starter(args: argparse.Namespace) -> int:
 
 
 def _gradescope(args: argparse.Namespace) -> int:
-    from hwgrader.assignment.gradescope import bundle
+    from hwgrader.authoring.gradescope import bundle
 
     if args.file.suffix.lower() != ".zip":
         raise InputError(f"the bundle's name must end in .zip, got {args.file}")

@@ -11,11 +11,11 @@ import pytest
 
 from hwgrader.assignment.folder import BUILT_IN, SETTINGS, load, read_all
 from hwgrader.errors import GraderFault, InputError
-from hwgrader.grading.feedback import about_file, describe
-from hwgrader.grading.grader import Grader
-from hwgrader.grading.result import Result
+from hwgrader.feedback import about_file, describe
+from hwgrader.grader import Grader
 from hwgrader.intake.submission import find_submission
 from hwgrader.output import printable
+from hwgrader.result import Result
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -59,19 +59,20 @@ class Folder(pytest.Directory):
             pytest.exit(str(error), returncode=pytest.ExitCode.USAGE_ERROR)
 
     def collect(self) -> Iterator[pytest.Collector]:
-        paths = (test.item.path for unit in self.grader.suite.units for test in unit.tests)
+        functions = self.grader.suite.functions
+        paths = (test.item.path for function in functions for test in function.tests)
         return (TestFile.from_parent(self, path=path) for path in dict.fromkeys(paths))
 
 
 class TestFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         assert isinstance(self.parent, Folder)
-        for unit in self.parent.grader.suite.units:
-            for index, test in enumerate(unit.tests):
+        for function in self.parent.grader.suite.functions:
+            for index, test in enumerate(function.tests):
                 if test.item.path == self.path:
-                    name = f"{test.item.name}[{unit.label}]"
+                    name = f"{test.item.name}[{function.label}]"
                     yield Graded.from_parent(
-                        self, name=name, folder=self.parent, place=(unit.label, index)
+                        self, name=name, folder=self.parent, place=(function.label, index)
                     )
 
 

@@ -1,1 +1,1 @@
-"""Assignment folders: reading them, and what is made from them."""
+"""Reading an assignment's folder: its settings, its files and its named mistakes."""

@@ -13,7 +13,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from hwgrader.errors import InputError
+from hwgrader.assignment.checks import Check
+from hwgrader.assignment.file import File
+from hwgrader.errors import GraderFault, InputError
+from hwgrader.source.names import Name
+from hwgrader.source.outline import Outline
+from hwgrader.source.parsing import Source
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -22,6 +27,7 @@ else:
 
 SETTINGS = "assignment.toml"
 BUILT_IN = Path(__file__).parents[1] / "suite"
+_DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
 
 
 @dataclass(frozen=True)
@@ -35,19 +41,33 @@ class Limits:
 class Assignment:
     folder: Path
     title: str
-    solution: dict[str, Path]  # by the name under which a student hands the file in
-    reference: dict[str, Path]  # the source of expected values: the solution, unless one is named
+    files: dict[str, File]  # by path
     handout: dict[str, Path] = field(default_factory=dict)
     data: dict[str, Path] = field(default_factory=dict)  # handed out, and put beside graded code
-    packages: tuple[str, ...] = ()  # allowed, beside NumPy and the standard library
     limits: Limits = Limits()
+    checks: tuple[Check, ...] = ()  # that cost points in every function
+    stand_alone: bool = False  # whether importing one's own module is a slip
     slip_cost: float | None = None  # None: a fiftieth of the tests' points
     near_miss_share: float = 0.5
     written: dict[str, float] = field(default_factory=dict)  # the points that a person gives
 
     @property
-    def files(self) -> tuple[str, ...]:
-        return tuple(self.solution)
+    def solution(self) -> dict[str, Path]:
+        return {path: file.solution for path, file in self.files.items()}
+
+    @property
+    def reference(self) -> dict[str, Path]:
+        return {path: file.reference for path, file in self.files.items()}
+
+    @property
+    def packages(self) -> tuple[str, ...]:
+        """Those that any file may import."""
+        return tuple(dict.fromkeys(name for file in self.files.values() for name in file.packages))
+
+    @property
+    def charges_slips(self) -> bool:
+        """Whether the assignment states rules for what a file holds outside its functions."""
+        return self.stand_alone or bool(self.slip_cost)
 
     @cached_property
     def sources(self) -> dict[str, bytes]:
@@ -55,15 +75,35 @@ class Assignment:
         return read_all(self.reference)
 
     @cached_property
+    def outline(self) -> Outline:
+        """What the reference defines. A file that is not Python is refused."""
+        sources = {path: Source(path, content) for path, content in self.sources.items()}
+        for path, source in sources.items():
+            for problem in source.broken.values():
+                cause = f"line {problem.line}: {problem.message}"
+                raise InputError(f"{self.reference[path]} is not valid Python: {cause}")
+        return Outline(sources)
+
+    def locate(self, label: str) -> Name:
+        """Find a function, a class or a "Class.method". A module may go first: "knn.predict"."""
+        found = set()
+        for file in self.files.values():
+            for name in (label, label.removeprefix(f"{file.module}.")):
+                if isinstance(self.outline.nodes(file.path).get(name), _DEFINITIONS):
+                    found.add(Name(file.path, name))
+        if not found:
+            raise GraderFault(f"the solution does not define {label!r}")
+        if len(found) > 1:
+            module = self.files[min(found).file].module
+            raise GraderFault(f"two files define {label!r}: write '{module}.{label}'")
+        return found.pop()
+
+    @cached_property
     def defines(self) -> dict[str, tuple[str, ...]]:
         """The public functions and classes of each file, by which it is known under any name."""
         found = {}
-        for file, source in self.sources.items():
-            try:
-                body = ast.parse(source).body
-            except (SyntaxError, ValueError) as error:
-                raise InputError(f"{self.reference[file]} is not valid Python: {error}") from None
-            nodes = [node for node in body if isinstance(node, (ast.FunctionDef, ast.ClassDef))]
+        for file, source in self.outline.sources.items():
+            nodes = [node for node in source.tree.body if isinstance(node, _DEFINITIONS)]
             found[file] = tuple(node.name for node in nodes if not node.name.startswith("_"))
         return found
 
@@ -122,10 +162,12 @@ def load(name_or_folder: str | Path = "hw2") -> Assignment:
 
 _KINDS = {
     "title": str,
-    **dict.fromkeys(["files", "reference", "handout", "data", "packages"], list),
+    **dict.fromkeys(["files", "reference", "handout", "data", "packages", "checks"], list),
+    "stand_alone": bool,
     **dict.fromkeys(["slip_cost", "near_miss_share"], float),
     **dict.fromkeys(["limits", "written"], dict),
 }
+_WANTED = {str: "text in quotes", list: "a list of names", dict: "a table", bool: "true or false"}
 
 
 def _check(settings: dict[str, Any], kinds: dict[str, Any]) -> None:
@@ -137,12 +179,12 @@ def _check(settings: dict[str, Any], kinds: dict[str, Any]) -> None:
             if type(value) not in (int, float) or not 0 <= value < math.inf:
                 raise ValueError(f"{key} must be a number, at least 0, got {value!r}")
         elif type(value) is not kind or (kind is list and {*map(type, value)} - {str}):
-            wanted = {str: "text in quotes", list: "a list of names", dict: "a table"}[kind]
-            raise ValueError(f"{key} must be {wanted}, got {value!r}")
+            raise ValueError(f"{key} must be {_WANTED[kind]}, got {value!r}")
 
 
 def _assignment(folder: Path, settings: dict[str, Any]) -> Assignment:
-    _check(settings, _KINDS)
+    packages = settings.get("packages", [])
+    _check(settings, _KINDS | {"packages": dict if isinstance(packages, dict) else list})
     limits, written = settings.get("limits", {}), settings.get("written", {})
     _check(limits, dict.fromkeys(vars(Limits()), float))
     _check(written, dict.fromkeys(written, float))
@@ -167,19 +209,33 @@ def _assignment(folder: Path, settings: dict[str, Any]) -> Assignment:
         raise ValueError("files must be Python files")
     if reference.keys() != solution.keys():
         raise ValueError("reference must have the same file names as files")
+    if not isinstance(packages, dict):
+        packages = dict.fromkeys(solution, packages)
+    for name in packages.keys() - solution.keys():
+        raise ValueError(
+            f'packages names {name}, which is not among files: write "{min(solution)}"'
+        )
+    _check(packages, dict.fromkeys(solution, list))
     return Assignment(
         folder,
         settings["title"],
-        solution,
-        {name: reference[name] for name in solution},
+        {n: File(n, solution[n], reference[n], tuple(packages.get(n, ()))) for n in solution},
         paths("handout"),
         {Path(name).as_posix(): folder / name for name in _inside(settings.get("data", []))},
-        tuple(settings.get("packages", ())),
         Limits(**limits),
+        _checks(settings.get("checks", [])),
+        settings.get("stand_alone", False),
         settings.get("slip_cost"),
         settings.get("near_miss_share", Assignment.near_miss_share),
         written,
     )
+
+
+def _checks(names: list[str]) -> tuple[Check, ...]:
+    allowed = [check.value for check in Check if check is not Check.LOOPS]
+    if not set(names) <= set(allowed):
+        raise ValueError(f"checks must be among {', '.join(allowed)}; only a test can name loops")
+    return tuple(map(Check, names))
 
 
 def _inside(names: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from hwgrader.classroom.sheets import Sheet, as_text, number, our_csv, read_bytes, read_sheet
 from hwgrader.errors import InputError
-from hwgrader.grading.result import tidy
+from hwgrader.result import tidy
 from hwgrader.times import readings, spelt
 
 FILE = "adjustments.csv"

@@ -18,8 +18,8 @@ from hwgrader.classroom.pool import Pool
 from hwgrader.classroom.received import open_job, work_of
 from hwgrader.classroom.reports.writer import Reports
 from hwgrader.errors import InputError
-from hwgrader.grading.result import Result
 from hwgrader.output import printable, write_whole
+from hwgrader.result import Result
 
 
 def _engine(assignment: Assignment) -> str:

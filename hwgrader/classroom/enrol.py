@@ -54,7 +54,11 @@ class Course:
 
 def claim(folder: MarksFolder, assignment: Assignment) -> None:
     """An assignment may be edited, and moved or retitled, but not swapped for another."""
-    ours = {"title": assignment.title, "files": assignment.files, "folder": str(assignment.folder)}
+    ours = {
+        "title": assignment.title,
+        "files": [*assignment.files],
+        "folder": str(assignment.folder),
+    }
     theirs = folder.settings.get("assignment", ours)
     named_alike = theirs["title"] == ours["title"] or theirs["folder"] == ours["folder"]
     if not (named_alike and set(theirs["files"]) & set(assignment.files)):

@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 
 from hwgrader.assignment.folder import Assignment
-from hwgrader.assignment.starter import starter_sources
-from hwgrader.assignment.variants import Variant, applied, reference_outline, variants
+from hwgrader.assignment.mistakes import Variant, rewritten, variants
+from hwgrader.authoring.starter import starter_sources
 from hwgrader.classroom.sheets import our_csv
 from hwgrader.errors import InputError
 from hwgrader.output import printable, write_whole
@@ -35,14 +35,14 @@ def _work(assignment: Assignment, catalogue: list[Variant], rng: random.Random) 
     names = sorted({variant.name for variant in catalogue})
     chosen = rng.sample(names, min(rng.choice([0, 0, 1, 1, 2, 3]), len(names)))
     mistakes = [rng.choice([v for v in catalogue if v.name == name]) for name in chosen]
-    return applied(assignment, [mistake.change for mistake in mistakes])
+    return rewritten(assignment, [mistake.rewrite for mistake in mistakes])
 
 
 def _attempts(
     assignment: Assignment, number: int, files: Files, starter: Callable[[], Files]
 ) -> dict[str, Files]:
     """In each twenty students, a few need a person."""
-    first, last = assignment.files[0], assignment.files[-1]
+    first, last = next(iter(assignment.files)), next(reversed(assignment.files))
     if number in (4, 12):
         files[first] += _TELLTALE
     if number % 20 == 5:
@@ -61,7 +61,7 @@ def _attempts(
 def example_class(assignment: Assignment, size: int) -> bytes:
     rng, buffer = random.Random(0), io.BytesIO()
     title = "".join(c if c.isalnum() else " " for c in assignment.title)
-    catalogue = variants(assignment, reference_outline(assignment))
+    catalogue = variants(assignment)
     starter = cache(lambda: starter_sources(assignment))
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for number in range(1, size + 1):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from hwgrader.grading.source import Source
+from hwgrader.source.parsing import Source
 
 MAX_LINES = 5000  # that are shown or compared
 _OPENING = re.compile(r"(\s*)(def|class)\s+(\w+)")

@@ -11,9 +11,9 @@ from hwgrader.classroom.adjustments import DUE, TOTAL, Decisions
 from hwgrader.classroom.lateness import Policy
 from hwgrader.classroom.received import Work
 from hwgrader.classroom.roster import Person
-from hwgrader.grading.feedback import feedback
-from hwgrader.grading.result import Fault, Result, tidy
+from hwgrader.feedback import feedback
 from hwgrader.output import counted, printable
+from hwgrader.result import Fault, Result, tidy
 from hwgrader.times import spelt
 
 # Only the first is uploaded.

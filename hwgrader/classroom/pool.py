@@ -20,7 +20,7 @@ from typing import Any
 
 from hwgrader.assignment.folder import Assignment
 from hwgrader.errors import GraderFault, InputError
-from hwgrader.grading.result import Result
+from hwgrader.result import Result
 
 TRIES = 3  # for one job, or for starting a process
 GRACE_SECONDS = 5  # for a process to close its sandbox in good order
@@ -60,7 +60,7 @@ def _serve(assignment: Assignment, connection: Any, lifeline: Any) -> None:
     """Send the proof that grading works here, then a result for each job. Or send why not."""
     with contextlib.suppress(KeyboardInterrupt, EOFError, ConnectionError):
         _end_with(lifeline)
-        from hwgrader.grading.grader import Grader  # slow to import, and only needed here
+        from hwgrader.grader import Grader  # slow to import, and only needed here
 
         try:
             with Grader(assignment) as grader:

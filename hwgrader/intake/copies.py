@@ -81,7 +81,7 @@ def _names(files: tuple[str, ...]) -> dict[str, tuple[re.Pattern[str], re.Patter
 
 
 def _claims(name: str, defined: set[str], assignment: Assignment) -> dict[str, Claim]:
-    patterns = _names(assignment.files)
+    patterns = _names(tuple(assignment.files))
     named = {file for file, (exact, _) in patterns.items() if exact.fullmatch(name)}
     own = assignment.telling_names
     fitting = {file for file in own if own[file] & defined}

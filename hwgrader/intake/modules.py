@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from hwgrader.assignment.folder import Assignment
-from hwgrader.grading.source import Source
 from hwgrader.intake.entries import Entry
 from hwgrader.source.imports import Import, imports_in, is_reserved, module_name, module_paths
+from hwgrader.source.parsing import Source
 
 # What a browser or a course system adds to the name of a file that is sent again.
 _SENT_AGAIN = re.compile(r"( ?\(\d+\)|-\d+|-[0-9a-f-]{36})+(?=\.py$)")

@@ -71,6 +71,18 @@ def imports_in(node: ast.AST, importer: str) -> Iterator[Import]:
                 yield from imports_in(child, importer)
 
 
+def imported_paths(tree: ast.AST, importer: str, paths: Collection[str]) -> dict[str, int]:
+    """Those of `paths` that a file imports, each with the first line that does."""
+    found: dict[str, int] = {}
+    for statement in imports_in(tree, importer):
+        for module in statement.modules:
+            for path in module_paths(module):
+                if path in paths and path != importer:
+                    found.setdefault(path, statement.line)
+                    break
+    return found
+
+
 def is_main_guard(statement: ast.If) -> bool:
     """Whether this is `if __name__ == "__main__":`, whose body an import does not run."""
     parts = list(ast.walk(statement.test))

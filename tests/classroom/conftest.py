@@ -7,7 +7,7 @@ import pytest
 from hwgrader.assignment.folder import load
 from hwgrader.classroom import batch
 from hwgrader.classroom.command import add_commands
-from hwgrader.grading.result import Fault, FileMark, FunctionMark, Outcome, Result
+from hwgrader.result import Fault, FileMark, FunctionMark, Outcome, Reason, Result
 from tests.classroom.toy import POINTS, SETTINGS, code, rows_of
 from tests.grader.archives import zipped
 
@@ -15,7 +15,7 @@ from tests.grader.archives import zipped
 def read_off(sources):
     """The result that a toy submission asks for: see `toy.code`."""
     if "ridge.py" not in sources:
-        missing = FileMark("ridge.py", Fault("ridge.py is missing", kind="unfinished"))
+        missing = FileMark("ridge.py", Fault("ridge.py is missing", reason=Reason.MISSING_FILE))
         sources, file = {"ridge.py": b""}, missing
     else:
         file = FileMark("ridge.py")

@@ -16,7 +16,7 @@ import pytest
 
 from hwgrader.assignment.folder import load
 from hwgrader.classroom.pool import TRIES, Pool
-from hwgrader.grading.result import Result
+from hwgrader.result import Result
 from tests.classroom.toy import rows_of
 from tests.grader.archives import zipped
 from tests.grader.corpus import GRAD1, MSE, edited, first

@@ -4,8 +4,8 @@ import textwrap
 import pytest
 
 from hwgrader.assignment.folder import Limits, load
-from hwgrader.grading.feedback import describe
-from hwgrader.grading.grader import Grader
+from hwgrader.feedback import describe
+from hwgrader.grader import Grader
 
 collect_ignore = ["assignments"]  # graded by test_assignments.py
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from hwgrader.assignment.folder import load
 
-LINEAR, LOGISTIC = FILES = load().files
+LINEAR, LOGISTIC = FILES = tuple(load().files)
 FUNCTIONS = {name: file for file, names in load().defines.items() for name in names}
 PLAIN = {
     LINEAR: Path(__file__).with_name("plain_linear.py").read_text(),

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from hwgrader.assignment.folder import load
-from hwgrader.assignment.starter import starter_files
-from hwgrader.assignment.verify import verify
+from hwgrader.authoring.starter import starter_files
+from hwgrader.authoring.verify import verify
 from hwgrader.errors import GraderFault, InputError
-from hwgrader.grading.grader import Grader
-from hwgrader.grading.result import Result
+from hwgrader.grader import Grader
+from hwgrader.result import Result
 
 ASSIGNMENTS = Path(__file__).with_name("assignments")
 DOUBLE = """
@@ -207,8 +207,9 @@ def test_student_and_solution_see_the_same_seeds_and_generators(marks):
             assert (submitted(5) != submitted(5)).all()
         @grades("f", 2)
         def test_seed(submitted):
-            np.random.seed(5); first = submitted(3)
-            np.random.seed(5); compare(submitted(3), first)
+            import random
+            np.random.seed(5); random.seed(5); first = submitted(3)
+            np.random.seed(5); random.seed(5); compare(submitted(3), first)
             compare(np.diff(first), np.diff(np.random.RandomState(5).rand(3)))
         RNG = np.random.default_rng(1)
         @grades("f", 4)
@@ -227,7 +228,8 @@ def test_the_free_checks_cost_little(marks):
         "def double(x): return 2 * x[:, None]",
         "def double(x, extra=1): return x + x",
     ]
-    scores, said = zip(*marks(DOUBLE, TEST_DOUBLE, *answers, settings="slip_cost = 0.5"))
+    settings = 'slip_cost = 0.5\nchecks = ["signature", "inputs", "shape"]'
+    scores, said = zip(*marks(DOUBLE, TEST_DOUBLE, *answers, settings=settings))
     assert scores == (3.5, 3.5, 3.5, 4)
     assert "parameters" in said[0] and "changes its input x" in said[1] and "(2, 1)" in said[2]
 

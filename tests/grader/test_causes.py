@@ -11,13 +11,14 @@ import numpy as np
 import pytest
 
 from hwgrader.assignment.folder import load
-from hwgrader.grading.cause.values import relate
-from hwgrader.grading.compare import Comparison, close
-from hwgrader.grading.edits.ranking import ranked_edits
-from hwgrader.grading.failure import contrast
-from hwgrader.grading.grader import Grader
-from hwgrader.grading.outline import Outline
-from hwgrader.grading.source import Source
+from hwgrader.diagnosis.edits.ranking import ranked_edits
+from hwgrader.diagnosis.relations import relate
+from hwgrader.grader import Grader
+from hwgrader.source.names import Name
+from hwgrader.source.outline import Outline
+from hwgrader.source.parsing import Source
+from hwgrader.testing.arrays import Comparison, close
+from hwgrader.testing.show import contrast
 from tests.grader.corpus import (
     BCE,
     BCE_TERMS,
@@ -204,21 +205,19 @@ def test_the_share_is_a_setting():
 )
 def test_a_relation_of_values_is_recognised(spoil, words, seed):
     wants = np.random.default_rng(seed).normal(0, 20, (2, 4))
-    relation = relate([Comparison(spoil(want), want, 1e-9, False, 7, "it") for want in wants])
+    relation = relate([Comparison(spoil(want), want, 1e-9, "it", rows=7) for want in wants])
     assert words in relation.sentence if words else relation is None
 
 
 def test_a_factor_of_n_a_transpose_and_a_single_number():
     summed = [
-        Comparison(np.array(n * w), np.array(w), 1e-9, False, n, "it")
+        Comparison(np.array(n * w), np.array(w), 1e-9, "it", rows=n)
         for n, w in [(3, 0.7), (40, 0.2)]
     ]
     assert relate(summed).sentence == "it is N times the right one, for N samples"
     assert relate(summed[:1]) is None
     matrix = np.arange(6.0).reshape(2, 3)
-    assert (
-        relate([Comparison(matrix.T, matrix, 1e-9, False, 2, "it")]).sentence == "it is transposed"
-    )
+    assert relate([Comparison(matrix.T, matrix, 1e-9, "it", rows=2)]).sentence == "it is transposed"
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -240,8 +239,10 @@ def test_any_function_can_be_edited_and_nearly_every_edit_compiles(module):
     names = [n for n, node in outline.nodes("f.py").items() if isinstance(node, ast.FunctionDef)]
     rng, compiled = random.Random(0), []
     for name in rng.sample(names, 5):
-        edits = ranked_edits(outline, ("f.py", name), [("f.py", n) for n in names], outline)
+        edits = ranked_edits(outline, Name("f.py", name), [Name("f.py", n) for n in names], outline)
         for edit in rng.sample(edits, min(40, len(edits))):
             assert edit.fix and edit.line >= outline.node(edit.code.name).lineno
-            compiled.append(Source("f.py", edit.patch[1].encode()).text == edit.patch[1])
+            compiled.append(
+                not Source("f.py", textwrap.dedent(edit.definition.text).encode()).broken
+            )
     assert statistics.fmean(compiled) > 0.9

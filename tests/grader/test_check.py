@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from hwgrader.assignment.gradescope import results_json
+from hwgrader.authoring.gradescope import results_json
 from tests.grader.corpus import FUNCTIONS, GRAD1, LINEAR, LOGISTIC, MSE, PREDICT, edited, first
 
 ROOT = Path(__file__).parents[2]

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from hwgrader.assignment.folder import load
-from hwgrader.grading.grader import Grader
+from hwgrader.grader import Grader
 from tests.grader import corpus
 from tests.grader.corpus import CORRECT, FILES, FUNCTIONS, LOST, WRONG, edited, first
 

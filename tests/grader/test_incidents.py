@@ -8,9 +8,9 @@ import pytest
 
 from hwgrader.assignment.folder import load
 from hwgrader.errors import GraderFault
-from hwgrader.grading.grader import Grader
+from hwgrader.grader import Grader
 from hwgrader.sandbox.client import Sandbox
-from tests.grader.corpus import FIT1, GEN1, GRAD1, MSE, PREDICT, RNG, SIGMOID, edited, first
+from tests.grader.corpus import FIT1, GEN1, GRAD1, LINEAR, MSE, PREDICT, RNG, SIGMOID, edited, first
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
@@ -70,13 +70,15 @@ def test_a_stand_in_cannot_be_made_to_hold_up_the_grader(grade_impatiently, told
 @pytest.mark.parametrize(
     "message",
     [
-        "['ok']",
-        "['ok', 1.0, [], 0]",
-        "['ok', {0: np.frombuffer(b'junk', np.uint8)}]",
-        "['raised', 1, 2, 3, 4]",
-        "['raised', [], '', '', 0]",
-        f"['stand-in', ('hw2_linear_regression.py', {MSE!r}), (y_N, yhat_N), {{}}, {{}}, None]",
-        "['operate', 'getattr', (1, '__class__'), {}]",
+        "['Finished', ()]",
+        "['Finished', (1.0, None, {}, None, '', '', [], 0, -1)]",
+        "['Finished', (b'junk', None, {}, None, '', '', [], 0, -1)]",
+        "['Finished', (b'', None, {}, (b'x', b'y', {}), '', '', [], 0, -1)]",
+        "['Values', ({0: 1.0},)]",
+        "['Error', (1, 2, 3, 4)]",
+        "['Error', ([], '', '', 0)]",
+        f"['StandInCall', (({LINEAR!r}, {MSE!r}), (y_N, yhat_N), {{}}, {{}}, None)]",
+        "['Operate', ('get', (1, '__class__'), {})]",
         "7",
     ],
 )

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from hwgrader.assignment.folder import load
-from hwgrader.grading.grader import Grader
+from hwgrader.grader import Grader
 
 ASSIGNMENTS = Path(__file__).with_name("assignments")
 MEAN = """
@@ -124,7 +124,7 @@ def test_a_tests_objects_run_in_the_grader_behind_their_public_names(marks):
 def test_a_second_file_keeps_its_marks_without_the_first():
     pytest.importorskip("scipy")
     assignment = load(ASSIGNMENTS / "ridge")
-    second = assignment.files[1]
+    _, second = assignment.files
     with Grader(assignment) as grader:
         result = grader.grade({second: assignment.sources[second]})
     assert result.score == sum(f.points for f in result.functions if f.file == second) > 0

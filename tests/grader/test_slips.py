@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from hwgrader.grading.feedback import feedback, verdict
-from hwgrader.grading.source import Source
+from hwgrader.feedback import feedback, verdict
+from hwgrader.source.parsing import Source
 from tests.grader.corpus import (
     FIT1,
     FUNCTIONS,

@@ -9,12 +9,14 @@ import textwrap
 
 import pytest
 
-from hwgrader.assignment.blanking import UNFINISHED, blank
 from hwgrader.assignment.folder import load
-from hwgrader.assignment.starter import starter_files
+from hwgrader.authoring.blanking import UNFINISHED, blank
+from hwgrader.authoring.starter import starter_files
+from hwgrader.grader import Grader
 from tests.grader.corpus import FILES, FUNCTIONS, LINEAR, LOGISTIC, MSE, PLAIN, PREDICT
 
-STARTER = starter_files(load(), [(file, name) for name, file in FUNCTIONS.items()])
+with Grader(load()) as grader:
+    STARTER = starter_files(grader.assignment, grader.suite.functions)
 
 
 def filled_in(file, count=9):

@@ -48,8 +48,8 @@ def test_another_object_stays_where_it_is():
 
 
 def test_the_grader_reads_no_pickle_and_no_impossible_state():
-    pickled = wire.Codec(print, pickles=lambda value: True).dumps(range(3))
-    assert wire.Codec(print, trusting=True).loads(pickled) == range(3)
+    pickled = wire.Codec(print, pickles=lambda value: True).dumps(np.add)
+    assert wire.Codec(print, trusting=True).loads(pickled) is np.add
     beyond = wire.Codec(print).dumps(np.random.RandomState(0)).replace(b'"pos",624', b'"pos",999')
     for message in (pickled, beyond):
         with pytest.raises(wire.WireError):

@@ -279,8 +279,8 @@ def test_a_folder_added_to_a_download_does_not_hide_its_system(read):
 def test_a_student_may_be_a_tar_archive_or_hold_only_a_notebook(read):
     download = read({"a.tar.gz": tarred(DONE), "b/hw2.ipynb": notebook(*DONE.values())})
     assert {m.student: tuple(m.submission.sources) for m in download.members} == {
-        "a": HW2.files,
-        "b": HW2.files,
+        "a": tuple(HW2.files),
+        "b": tuple(HW2.files),
     }
 
 

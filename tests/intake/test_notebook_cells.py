@@ -29,7 +29,7 @@ def run(code):
 @pytest.mark.parametrize("beside", [{}, STARTER, DRAFT], ids=["alone", "starter", "draft"])
 def test_one_notebook_gives_both_files_at_the_cost_of_a_slip(beside, folder_of):
     found = find_submission([folder_of(beside | {"hw2.ipynb": BOTH})], HW2)
-    for file in HW2.files:
+    for file in tuple(HW2.files):
         assert [run(found.sources[file])[name](0) for name in HW2.defines[file]][-1] == 1
         assert found.slips[file] == "it was taken from a notebook's code cells"
         assert f"the code cells of hw2.ipynb were graded as {file}" in found.notes
@@ -59,14 +59,14 @@ def test_writefile_cells_give_the_files_that_they_would_write():
     )
     found = sent({"hw2.ipynb": content})
     assert found.sources == {LINEAR: DONE[LINEAR] + b"\nx = 1", LOGISTIC: DONE[LOGISTIC]}
-    assert (tuple(found.slips), found.doubtful) == (HW2.files, False)
+    assert (tuple(found.slips), found.doubtful) == (tuple(HW2.files), False)
 
 
 def test_each_problem_keeps_its_own_helper_of_a_shared_name():
     cells = [b"def helper(): return 'first'", source(LINEAR, value="helper()")]
     cells += [b"def helper(): return 'second'", source(LOGISTIC, value="helper()")]
     sources = sent({"hw2.ipynb": notebook(*cells)}).sources
-    got = [run(sources[file])[HW2.defines[file][0]](0) for file in HW2.files]
+    got = [run(sources[file])[HW2.defines[file][0]](0) for file in tuple(HW2.files)]
     assert got == ["first", "second"]
 
 
@@ -89,8 +89,8 @@ def test_a_differing_notebook_beside_finished_files_is_named():
 @pytest.mark.parametrize("draft", [DRAFT, both(value=2)], ids=["unfinished", "wrong"])
 def test_a_later_notebook_replaces_a_draft(draft):
     found = sent(draft, {"hw2.ipynb": BOTH})
-    assert [tuple(attempt.slips) for attempt in found.attempts] == [(), HW2.files]
-    assert (tuple(found.slips), found.doubtful) == (HW2.files, False)
+    assert [tuple(attempt.slips) for attempt in found.attempts] == [(), tuple(HW2.files)]
+    assert (tuple(found.slips), found.doubtful) == (tuple(HW2.files), False)
 
 
 def test_a_later_notebook_of_experiments_does_not_replace_finished_files():

@@ -10,7 +10,7 @@ from hwgrader.classroom.listing import lines_of, owners
 from hwgrader.classroom.marks import MARKED, Mark, Scheme
 from hwgrader.classroom.reports.markup import Html, join, link, listing, page, section, table, tag
 from hwgrader.classroom.similarity import Pair
-from hwgrader.grading.result import Result
+from hwgrader.result import Result
 from hwgrader.times import spelt
 
 _BACK = link("../summary.html", "Class summary")

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hwgrader.assignment.folder import Assignment, read_all
-from hwgrader.assignment.starter import starter_sources
+from hwgrader.authoring.starter import starter_sources
 from hwgrader.classroom.enrol import Course
 from hwgrader.classroom.folder import MarksFolder, digest
 from hwgrader.classroom.marks import FAULT, MARKED, Mark, Scheme, Student, assess
@@ -24,8 +24,8 @@ from hwgrader.classroom.reports.upload import hold_back, upload_files
 from hwgrader.classroom.sheets import our_csv
 from hwgrader.classroom.similarity import Pair, find_pairs
 from hwgrader.errors import InputError
-from hwgrader.grading.result import Result
 from hwgrader.output import counted, listed, printable
+from hwgrader.result import Result
 
 _NO_TIMES = {
     "Canvas": "Use Canvas's own late policy.",

@@ -1,0 +1,114 @@
+"""Gradescope's two formats: results.json, and the autograder bundle."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import shlex
+import zipfile
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from hwgrader.assignment.folder import BUILT_IN, Assignment
+from hwgrader.authoring.starter import distributions
+from hwgrader.feedback import about_file, about_function
+from hwgrader.output import printable
+from hwgrader.result import Result
+
+# AUTOGRADER_DIR lets a bundle be tried in any folder.
+SETUP = """\
+#!/usr/bin/env bash
+set -euo pipefail
+root=${AUTOGRADER_DIR:-/autograder}
+umask 022  # student code runs as another user, who must be able to read Python
+if ! python3 -c 'import ensurepip' 2>/dev/null; then
+  apt-get update
+  apt-get install -y python3 python3-venv
+fi
+python3 -m venv "$root/venv"
+"$root/venv/bin/python" -m pip install 'numpy>=1.26' 'pytest>=8.4' PACKAGES
+"""
+RUN = """\
+#!/usr/bin/env bash
+set -uo pipefail
+root=${AUTOGRADER_DIR:-/autograder}
+export PATH="$root/venv/bin:$PATH"
+mkdir -p "$root/results"
+chmod 755 "$root"
+chmod 700 "$root/source" "$root/results" "$root/submission"
+cd "$root/source" || exit
+python3 -m hwgrader check "$root/submission" --assignment FOLDER --json "$root/results/results.json"
+# Lost marks are no failure of the autograder; having no results is.
+test -s "$root/results/results.json"
+"""
+
+
+def _test(name: str, score: float, points: float, output: str, visibility: str) -> dict[str, Any]:
+    return {
+        "name": name,
+        "name_format": "text",
+        "score": score,
+        "max_score": points,
+        "status": "failed" if score < points else "passed",
+        "output": printable(output),
+        "output_format": "text",
+        "visibility": visibility,
+    }
+
+
+def results_json(result: Result, notes: list[str]) -> str:
+    """Hide each test until grades are published, but show at once what is wrong with a file."""
+    report: dict[str, Any] = {"output_format": "text", "stdout_visibility": "hidden"}
+    if result.grader_fault:  # with no score, Gradescope reports an autograder error, not a zero
+        output = printable(f"The grader failed: {result.grader_fault}")
+        return json.dumps(report | {"output": output}, indent=2)
+    tests, hidden = [], "after_published"
+    for file in result.files:
+        about = "\n\n".join(about_file(file))
+        for function in (f for f in result.functions if f.file == file.name):
+            if file.fault:
+                tests.append(_test(function.name, 0, function.points, about, "visible"))
+                continue
+            # The function's feedback stands once, at its first failure, as does any credit.
+            told, credit = "\n\n".join(about_function(function)), function.credit
+            first = next((o for o in function.outcomes if o.fault), function.outcomes[0])
+            for o in function.outcomes:
+                back = min(credit, o.points - o.score)
+                output = told if o is first else o.fault.sentence if o.fault else ""
+                name, credit = f"{function.name}: {o.title}", credit - back
+                tests.append(_test(name, o.score + back, o.points, output, hidden))
+        if file.cost:
+            name = f"{file.name}: slips outside the functions"
+            tests.append(_test(name, -file.cost, 0, about, hidden))
+    status = [paragraph for file in result.files for paragraph in about_file(file)]
+    output = printable("\n".join([*(status or ["Every file was received, and imports."]), *notes]))
+    return json.dumps({"score": result.score, "output": output, **report, "tests": tests}, indent=2)
+
+
+def bundle(assignment: Assignment) -> bytes:
+    """Return a zip of the two scripts, the grader, and the assignment with its reference."""
+    package = BUILT_IN.parent
+    files = {
+        path.relative_to(package.parent).as_posix(): path
+        for path in sorted(package.rglob("*.py"))
+        if not path.is_relative_to(BUILT_IN)
+    }
+    # The settings may point outside their folder, so the paths keep their common root.
+    own = [*assignment.contents.values(), *assignment.reference.values(), *assignment.data.values()]
+    root = Path(os.path.commonpath([assignment.folder, *own]))
+    files |= {f"course/{path.relative_to(root).as_posix()}": path for path in own}
+    folder = PurePosixPath("course", assignment.folder.relative_to(root).as_posix())
+    scripts = {
+        "setup.sh": SETUP.replace("PACKAGES", shlex.join(distributions(assignment))),
+        "run_autograder": RUN.replace("FOLDER", shlex.quote(str(folder))),
+    }
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for name, script in scripts.items():
+            info = zipfile.ZipInfo(name)
+            info.create_system, info.external_attr = 3, 0o100755 << 16  # Unix, executable
+            archive.writestr(info, script)
+        for name, path in files.items():
+            archive.write(path, name)
+    return buffer.getvalue()

@@ -1,0 +1,1 @@
+"""From the records of a submission, and further runs, to the cause of each failure."""

@@ -1,1 +1,0 @@
-"""Running the tests on a submission, and finding the cause of what fails."""

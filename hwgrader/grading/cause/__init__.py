@@ -1,1 +1,0 @@
-"""Why a function fails: a named mistake, a relation of values, or one edit of its code."""

@@ -1,4 +1,0 @@
-"""Single edits of a function, of the kinds that undo a slip.
-
-Each has a cost, by which they are tried: about 1 undoes a common slip, and 5 a far-fetched one.
-"""

@@ -1,0 +1,1 @@
+"""What an assignment's tests call: `grades`, `expect`, `compare`, `numbers` and `fail`."""
