@@ -79,7 +79,7 @@ def minimise(A: Array, y: Array, lam: float, *, kernel: bool) -> Array:
 
 
 def _linear_step(A: Array, weights: Array, ridge: float, residual: Array) -> Array:
-    """Solve for Newton's step. Only on fit_logistic's axes does this bear unlike units."""
+    """Solve for Newton's step. Columns of unlike scale need fit_logistic's change of axes."""
     jacobian = (A.T * weights) @ A + ridge * np.eye(A.shape[1])
     return np.asarray(np.linalg.solve(jacobian, -residual), np.float64)
 

@@ -77,7 +77,9 @@ class Column:
     def numbers(self, mark: str) -> pd.Series:
         """Return floats, with NaN for a missing value. A stray cell is an error."""
         for line, cell in self._present[self._unread(mark)].items():
-            style = " with a decimal comma" * (mark == ",") + f" in {self.unit}" * bool(self.unit)
+            style = " with a decimal comma" if mark == "," else ""
+            if self.unit:
+                style += f" in {self.unit}"
             raise ValueError(
                 f"column {self.name!r} holds numbers, but {cell[:60]!r} on line {line} is not "
                 f"a number{style}. Correct the cell, or pass it to --missing, or pass the "

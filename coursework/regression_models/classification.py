@@ -19,6 +19,7 @@ from .logistic import descend
 from .objectives import log_loss, logistic_objective, rmse, score, sigmoid
 from .page import Part, table
 from .pipelines import Rows, build_pipeline
+from .presentation import Presentation
 from .settings import L1_SHARE, Settings
 from .task import Grid, Solution, Task
 
@@ -195,7 +196,9 @@ def decision_regions(study: Study, figure: Figure) -> None:
         shades = ax.contourf(a, b, p, np.linspace(0, 1, 11), cmap="RdBu_r", alpha=0.35, zorder=0)
         figure.colorbar(shades, label=f"probability of {short(classes[1])}; line at 0.5")
         ax.contour(a, b, p, [0.5], colors="black", linewidths=1.2)
-    title = "The test rows, over a refit on two features" + " (not converged)" * (not converged)
+    title = "The test rows, over a refit on two features"
+    if not converged:
+        title += " (not converged)"
     ax.set(title=title, xlabel=short(raw.terms[pair[0]]), ylabel=short(raw.terms[pair[1]]))
     legend_below(figure)
 
@@ -233,6 +236,8 @@ CLASSIFICATION = Task(
     criterion="log_loss",
     error=log_loss,
     quality="accuracy",
+)
+CLASSIFICATION_PRESENTATION = Presentation(
     answer=answer,
     main_figure=confusion_matrix,
     sweep_figure="scores_by_c",

@@ -42,7 +42,7 @@ def _whole_numbers(column: pd.Series) -> pd.Series | None:
 
 
 def _may_be_index(numbers: pd.Series) -> bool:
-    """An index skips once rows were picked out, and repeats once tables were stacked."""
+    """Recognise an index, even with gaps from filtered rows or repeats from stacked tables."""
     return bool(2 * numbers.nunique() >= len(numbers) or (numbers.diff() == 1).mean() > 0.5)
 
 

@@ -60,7 +60,8 @@ def loss_curves(study: Study, figure: Figure) -> None:
         for run, colour in zip(trial.runs, _RATE_COLOURS):
             label = f"{run.rate:g}: {run.status}"
             label += "" if run.converged_at is None else f" at epoch {run.converged_at}"
-            label += " (best)" * (run is trial.best)
+            if run is trial.best:
+                label += " (best)"
             style: Any = {"lw": 2.6 if run is trial.best else 1.3} if run.steady else _UNSTEADY
             losses = np.clip(run.losses, bottom / 10, top * 10)
             if run.status == "diverged":  # a cross where it first leaves the plot, or at its end
@@ -126,7 +127,9 @@ def coefficients(study: Study, figure: Figure) -> None:
     ax.set_xticklabels(ax.get_xticklabels(), rotation=30, ha="right")
     ax.axhline(0, color="black", lw=0.6)
     title = f"{len(frame)} of {len(best.weights)} coefficients, on {SCALINGS[best.scaled]} features"
-    ax.set_title(title + " (fits that converged)" * (len(shown) < len(study.winners)))
+    if len(shown) < len(study.winners):
+        title += " (fits that converged)"
+    ax.set_title(title)
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 
 

@@ -13,7 +13,7 @@ from .datasets import Dataset
 from .descent import Poll
 from .objectives import check_gradient, score
 from .pipelines import Design
-from .rates import Trial
+from .rates import RateSearch
 from .settings import PENALTIES, Settings
 from .splitting import split_rows
 from .task import Grid, Solution, Task
@@ -92,7 +92,7 @@ class Study:
         lowest, _ = task.objective(*plain.train, self.reference.theta.to_numpy())
         minimum = lowest if self.reference.converged else None
         designs = [self.design(scale) for scale in SCALINGS]
-        trials = pool.map(lambda x: Trial(task, x, settings.epochs, minimum, poll), designs)
+        trials = pool.map(lambda x: RateSearch(task, x, settings.epochs, minimum, poll), designs)
         self.sweep = self._sweep()
         self.winners = {penalty: min(path, key=_rank) for penalty, path in self.sweep.items()}
         # Weights that cancel may hang on one odd row, which no fold shows. They must win clearly.

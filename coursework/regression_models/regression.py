@@ -16,6 +16,7 @@ from .linear import descend, least_squares
 from .objectives import linear_objective, rmse
 from .page import cell, paragraph
 from .pipelines import Rows
+from .presentation import Presentation
 from .rounding import RANK_CUTOFF, RawRidge
 from .settings import L1_SHARE, Settings
 from .task import Grid, Solution, Task
@@ -124,6 +125,8 @@ REGRESSION = Task(
     criterion="rmse",
     error=rmse,
     quality="r2",
+)
+REGRESSION_PRESENTATION = Presentation(
     answer=answer,
     main_figure=predictions,
     sweep_figure="rmse_by_strength",

@@ -12,6 +12,7 @@ from .figures import picture
 from .fitting import SCALINGS, Model, Study
 from .page import Part, callout, cell, paragraph, render, table
 from .rates import CLOSE
+from .study import PRESENTATIONS
 
 _MOST_TERMS = 30  # rows in a table of coefficients; metrics.json has them all
 
@@ -19,14 +20,15 @@ _MOST_TERMS = 30  # rows in a table of coefficients; metrics.json has them all
 def sections(study: Study) -> dict[str, list[Part]]:
     """Return the report as lists of parts under headings. A notebook can display any part."""
     facts = study.results["settings"] | study.results["versions"]
+    presentation = PRESENTATIONS[study.task.name]
     return {
-        "Results": [*opening(study), picture(study.task.main_figure, study), overview(study)],
+        "Results": [*opening(study), picture(presentation.main_figure, study), overview(study)],
         "Data": [*_data(study)],
         "From scratch": [*_from_scratch(study)],
         "Learning rate": [*_rates(study)],
         "Regularisation": [*_regularisation(study)],
         "Scaling": [*_scaling(study)],
-        "Diagnostics": study.task.diagnostics(study),
+        "Diagnostics": presentation.diagnostics(study),
         "All scores": [*_all_scores(study)],
         "Reproducing this": [table("Settings and versions", pd.Series(facts).to_frame("value"))],
     }
@@ -56,7 +58,7 @@ def opening(study: Study) -> list[Part]:
 def overview(study: Study) -> Part:
     """Tabulate the test scores of each penalty's best model, and of the one from scratch."""
     models = [*study.winners.values(), study.models[study.comparison.scratch]]
-    names = [model.method + " (best)" * (model is study.selected) for model in models]
+    names = [f"{m.method} (best)" if m is study.selected else m.method for m in models]
     return table("Scores on the test rows", _scores(study, models, "test").set_axis(names))
 
 
@@ -80,9 +82,10 @@ def _all_scores(study: Study) -> Iterator[Part]:
 
 def _data(study: Study) -> Iterator[Part]:
     data, split, columns = study.data, study.split, study.results["data"]["summary"]
+    stratified = ", keeping the share of each class," if data.classes else ""
     protocol = (
         f"The {len(data.target):,} rows were split at random"
-        f"{', keeping the share of each class,' * bool(data.classes)} into {len(split.train):,} "
+        f"{stratified} into {len(split.train):,} "
         f"for training and {len(split.test):,} for testing. Filling in, encoding, scaling and "
         "every choice of rate, penalty and strength used the training rows alone."
     )
@@ -146,7 +149,7 @@ def _regularisation(study: Study) -> Iterator[Part]:
     task, models = study.task, [model for path in study.sweep.values() for model in path]
     yield from (paragraph(_penalty(study.winners[x], path)) for x, path in study.sweep.items())
     if set(study.sweep) != {"none"}:
-        yield picture(figures.sweep, study, task.sweep_figure)
+        yield picture(figures.sweep, study, PRESENTATIONS[task.name].sweep_figure)
     rows = [
         {
             task.knob: model.strength,
@@ -191,7 +194,9 @@ def _scaling(study: Study) -> Iterator[Part]:
     for name in ("scratch_gd", *study.sweep):
         for scaling in SCALINGS.values():
             model = study.models[f"{name}_{scaling}"]
-            error = cell(model.errors["test"]) + " (not converged)" * (not model.converged)
+            error = cell(model.errors["test"])
+            if not model.converged:
+                error += " (not converged)"
             errors.setdefault(scaling, {})[model.method] = error
     yield paragraph(f"Scaling multiplies the largest safe rate by {cell(float(f'{gain:.2g}'))}.")
     yield table(f"Test {study.task.labels[key]}", pd.DataFrame(errors))

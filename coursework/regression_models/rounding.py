@@ -1,4 +1,4 @@
-"""Steps of scikit-learn's, kept from taking rounding for signal, or signal for rounding."""
+"""scikit-learn steps that tell a column's real variation from floating-point rounding."""
 
 import numpy as np
 from sklearn.decomposition import PCA

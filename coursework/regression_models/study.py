@@ -12,14 +12,18 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from . import verdict
-from .classification import CLASSIFICATION
+from .classification import CLASSIFICATION, CLASSIFICATION_PRESENTATION
 from .datasets import Dataset
 from .fitting import Model, Study
 from .pipelines import quiet
-from .rates import Trial
-from .regression import REGRESSION
+from .rates import RateSearch
+from .regression import REGRESSION, REGRESSION_PRESENTATION
 from .settings import Settings
 
+PRESENTATIONS = {
+    CLASSIFICATION.name: CLASSIFICATION_PRESENTATION,
+    REGRESSION.name: REGRESSION_PRESENTATION,
+}
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "glum", "matplotlib")
 
 
@@ -45,9 +49,10 @@ def run_study(data: Dataset, settings: Settings | None = None) -> Study:
 
 def _results(study: Study) -> dict[str, Any]:
     task, data, split = study.task, study.data, study.split
+    presentation = PRESENTATIONS[task.name]
     return {
         "study": task.name,
-        "answer": verdict.answer(study),
+        "answer": verdict.answer(study, presentation.answer(study)),
         "doubts": verdict.doubts(study),
         "seed": study.settings.seed,
         "settings": asdict(study.settings) | {"grid": sorted(task.grid), "folds": len(split.folds)},
@@ -76,7 +81,7 @@ def _results(study: Study) -> dict[str, Any]:
             for penalty, path in study.sweep.items()
         },
         "gradient_descent": {name: _trial(trial) for name, trial in study.trials.items()},
-        **task.findings(study),
+        **presentation.findings(study),
     }
 
 
@@ -105,7 +110,7 @@ def _model(model: Model) -> dict[str, Any]:
     return record | model.scores | sizes
 
 
-def _trial(trial: Trial) -> dict[str, Any]:
+def _trial(trial: RateSearch) -> dict[str, Any]:
     runs = [
         {
             "rate": run.rate,

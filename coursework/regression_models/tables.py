@@ -197,7 +197,7 @@ def _find_start(
         return 2 * sum(map(looks_numeric, cells)) + has_category(i) <= len(cells) > 0
 
     def are_names_and_units(first: int, second: int) -> bool:
-        """Tell these from a title, which is short or set apart, above the names."""
+        """Say whether two rows are names and their units, rather than a title and names."""
         upper, lower = rows[first], rows[second]
         complete = _filled(upper[1:width]) == width - 1 and not _filled(upper[width:])
         # A row with a number in it is a title or data, however odd its other cells.

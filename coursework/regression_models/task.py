@@ -1,18 +1,13 @@
-"""All that may differ between the two studies. No other module asks which of them is running."""
+"""How the regression and the classification study differ in what they fit and score."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
 from .._checks import Array
 from .descent import Poll
 from .objectives import Objective
-from .page import Part
 from .pipelines import Rows
 from .settings import Settings
-
-if TYPE_CHECKING:
-    from .fitting import Study
 
 Grid = Sequence[float | None]  # a penalty's strengths, or [None] without a penalty
 Solution = tuple[Array, bool]  # a fit's theta, and whether it is the minimum
@@ -47,10 +42,3 @@ class Task:
     criterion: str  # the one that cross-validation minimises
     error: Callable[[Array, Array], float]  # that one alone
     quality: str  # one that is 1 for a perfect model
-
-    # The report
-    answer: Callable[["Study"], str]
-    main_figure: Callable[["Study", Any], None]  # draws on a Matplotlib figure
-    sweep_figure: str  # its file's name
-    findings: Callable[["Study"], dict[str, Any]]  # this task's own entries in metrics.json
-    diagnostics: Callable[["Study"], list[Part]]

@@ -6,17 +6,18 @@ from .fitting import Model, Study
 from .tables import listing
 
 
-def answer(study: Study) -> str:
+def answer(study: Study, performance: str) -> str:
+    """Describe the best model. `performance` ends the sentence that says how well it does."""
     model, folds = study.selected, len(study.split.folds)
     kind = f"{model.method} at {study.task.knob} = {model.strength:g}" if model.strength else ""
-    terms = f", with terms up to degree {model.degree}" * (model.degree > 1)
+    terms = f", with terms up to degree {model.degree}" if model.degree > 1 else ""
     method = f"{folds}-fold cross-validation" if folds > 1 else "a hold-out"
     text = (
         f"On {len(study.split.test):,} rows that it had not seen, the best model "
-        f"{study.task.answer(study)} The model is {kind or 'a fit with no penalty'}{terms}, "
+        f"{performance} The model is {kind or 'a fit with no penalty'}{terms}, "
         f"chosen by {method} within the training rows."
     )
-    if signs := [f"{x!r} ({'-+'[size > 0]})" for x, size in _leading(model).items()]:
+    if signs := [f"{x!r} ({'+' if size > 0 else '-'})" for x, size in _leading(model).items()]:
         text += f" Its largest weights are on {', '.join(signs)}."
     return text
 
