@@ -14,26 +14,51 @@ from hwgrader.assignment.folder import BUILT_IN, Assignment
 from hwgrader.assignment.starter import distributions
 from hwgrader.grading.feedback import about_file, about_function
 from hwgrader.grading.result import Result
+from hwgrader.grading.wording import PYTHON
 from hwgrader.output import printable
 
-# AUTOGRADER_DIR lets a bundle be tried in any folder.
+# AUTOGRADER_DIR lets a bundle be tried in any folder. The image's own Python may be older than
+# the starter's, so it only runs rattler, the library with which pixi installs from conda-forge.
 SETUP = """\
 #!/usr/bin/env bash
 set -euo pipefail
 root=${AUTOGRADER_DIR:-/autograder}
+version=PYTHON_VERSION
 umask 022  # student code runs as another user, who must be able to read Python
 if ! python3 -c 'import ensurepip' 2>/dev/null; then
   apt-get update
   apt-get install -y python3 python3-venv
 fi
-python3 -m venv "$root/venv"
-"$root/venv/bin/python" -m pip install 'numpy>=1.26' 'pytest>=8.4' PACKAGES
+
+installer=$(mktemp -d)
+trap 'rm -rf "$installer"' EXIT
+install_python() {
+  python3 -m venv "$installer" &&
+    "$installer/bin/python" -m pip install --only-binary :all: 'py-rattler==0.30.*' &&
+    RATTLER_CACHE_DIR="$installer/cache" "$installer/bin/python" - "$version" "$root/python" <<'END'
+import asyncio, sys
+import rattler
+
+async def install(version, prefix):
+    wanted, machine = [f"python {version}.*", "pip"], rattler.VirtualPackage.detect()
+    packages = await rattler.solve(["conda-forge"], wanted, virtual_packages=machine)
+    await rattler.install(packages, prefix, show_progress=False)
+
+asyncio.run(install(*sys.argv[1:]))
+END
+}
+if ! install_python; then
+  echo "Python $version, which the starter uses, could not be installed from conda-forge." >&2
+  echo "The cause is above. No other version will do: it could refuse students' right code." >&2
+  exit 1
+fi
+"$root/python/bin/python3" -m pip install 'numpy>=1.26' 'pytest>=8.4' PACKAGES
 """
 RUN = """\
 #!/usr/bin/env bash
 set -uo pipefail
 root=${AUTOGRADER_DIR:-/autograder}
-export PATH="$root/venv/bin:$PATH"
+export PATH="$root/python/bin:$PATH"
 mkdir -p "$root/results"
 chmod 755 "$root"
 chmod 700 "$root/source" "$root/results" "$root/submission"
@@ -99,8 +124,9 @@ def bundle(assignment: Assignment) -> bytes:
     root = Path(os.path.commonpath([assignment.folder, *own]))
     files |= {f"course/{path.relative_to(root).as_posix()}": path for path in own}
     folder = PurePosixPath("course", assignment.folder.relative_to(root).as_posix())
+    setup = SETUP.replace("PYTHON_VERSION", PYTHON)
     scripts = {
-        "setup.sh": SETUP.replace("PACKAGES", shlex.join(distributions(assignment))),
+        "setup.sh": setup.replace("PACKAGES", shlex.join(distributions(assignment))),
         "run_autograder": RUN.replace("FOLDER", shlex.quote(str(folder))),
     }
     buffer = io.BytesIO()
