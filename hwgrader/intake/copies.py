@@ -19,7 +19,7 @@ _ADDED = r"( ?\(\d+\)|-[0-9a-f-]{36}|-\d+|( -)? copy( \d+)?){0,5}(\.py|\.txt|\.i
 
 
 class Claim(IntEnum):
-    """Why a source is taken for a file."""
+    """The evidence that a source is a given file, from the weakest to the strongest."""
 
     SIMILAR_NAME = 1
     FUNCTIONS = 2
@@ -28,6 +28,8 @@ class Claim(IntEnum):
 
 @dataclass(eq=False)
 class Copy:
+    """A submitted source that may be one of the assignment's files."""
+
     file: str  # of the assignment
     entry: Entry
     source: bytes
@@ -54,7 +56,7 @@ class Copy:
         return bool(self.functions) and not self.written
 
     def same_work(self, other: Copy) -> bool:
-        """A notebook never has a file's bytes, so there the functions are compared."""
+        """Compare the bytes or, if either copy is from a notebook, the functions' code."""
         if self.source == other.source or not (self.in_notebook or other.in_notebook):
             return self.source == other.source
         ours, theirs = ({n: c.split() for n, c in x.functions.items()} for x in (self, other))
@@ -62,7 +64,7 @@ class Copy:
 
 
 @lru_cache
-def _names(files: tuple[str, ...]) -> dict[str, tuple[re.Pattern[str], re.Pattern[str]]]:
+def _name_patterns(files: tuple[str, ...]) -> dict[str, tuple[re.Pattern[str], re.Pattern[str]]]:
     """For each file, the patterns of its own name and of a similar one.
 
     A similar name has the first two words, or as many as tell the file from the others.
@@ -71,8 +73,8 @@ def _names(files: tuple[str, ...]) -> dict[str, tuple[re.Pattern[str], re.Patter
     patterns = {}
     for file, own in words.items():
         others = [other for name, other in words.items() if name != file]
-        telling = (n for n in range(2, len(own)) if all(own[:n] != o[:n] for o in others))
-        similar = r"[\W_]*".join(own[: next(telling, len(own))])
+        distinct = (n for n in range(2, len(own)) if all(own[:n] != o[:n] for o in others))
+        similar = r"[\W_]*".join(own[: next(distinct, len(own))])
         patterns[file] = (
             re.compile(re.escape(file[:-3]) + _ADDED, re.IGNORECASE),
             re.compile(rf"(?!test_)(.*[\W_])?{similar}(?![a-z]).*\.py", re.IGNORECASE),
@@ -81,7 +83,7 @@ def _names(files: tuple[str, ...]) -> dict[str, tuple[re.Pattern[str], re.Patter
 
 
 def _claims(name: str, defined: set[str], assignment: Assignment) -> dict[str, Claim]:
-    patterns = _names(assignment.files)
+    patterns = _name_patterns(assignment.files)
     named = {file for file, (exact, _) in patterns.items() if exact.fullmatch(name)}
     own = assignment.telling_names
     fitting = {file for file in own if own[file] & defined}
@@ -101,7 +103,10 @@ def _claims(name: str, defined: set[str], assignment: Assignment) -> dict[str, C
 def script_copies(
     entry: Entry, source: bytes, assignment: Assignment, written_as: str = ""
 ) -> Iterator[Copy]:
-    """`written_as` is the name under which a notebook's cell would write this source."""
+    """Yield a Copy for each file that the source may be.
+
+    For a source from a notebook, `written_as` is the file name to judge it by.
+    """
     defined = definitions(source)
     for file, claim in _claims(written_as or entry.name, set(defined), assignment).items():
         names = assignment.defines[file]
@@ -110,10 +115,8 @@ def script_copies(
 
 
 def notebook_copies(entry: Entry, content: bytes, assignment: Assignment) -> Iterator[Copy]:
-    """A notebook counts only for the files whose functions it defines, whatever its name."""
-    cells, written = read_notebook(content)
-    if sum(map(len, [*cells, *written.values()])) > MAX_SOURCE_BYTES:
-        raise ValueError(f"its code is larger than {MAX_SOURCE_BYTES >> 20} MB")
+    """Yield a Copy for each file whose functions the notebook defines, whatever its name."""
+    cells, written = read_notebook(content, MAX_SOURCE_BYTES)
     for name, source in written.items():
         yield from (c for c in script_copies(entry, source, assignment, name) if c.functions)
     own = assignment.telling_names

@@ -1,4 +1,4 @@
-"""Tell from its text what a source defines. It may not parse, and nothing here runs it."""
+"""Find what a source defines with regular expressions, so that it need not parse."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def _is_stub(function: str) -> bool:
 
 
 def progress(definition: str) -> tuple[int, int]:
-    """How many of a function, or of a class's methods, are written, and how many are stubs."""
+    """Count (written, stubs) among a class's methods, or for a single function."""
     pieces = re.split(r"\n[ \t]+def ", definition) if definition.startswith("class") else []
     stubs = [_is_stub(piece.rstrip()) for piece in pieces[1:] or [definition]]
     return stubs.count(False), stubs.count(True)

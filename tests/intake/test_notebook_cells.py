@@ -37,10 +37,10 @@ def test_one_notebook_gives_both_files_at_the_cost_of_a_slip(beside, folder_of):
 
 
 @pytest.mark.parametrize("name", [LINEAR, "p1.ipynb", "p1.ipynb.json", "p1.txt"])
-def test_a_notebook_is_known_by_its_content_and_keeps_its_magics(name):
+def test_a_notebook_is_known_by_its_content(name):
     content = b"\xef\xbb\xbf" + notebook(b"%matplotlib inline", b"  x = 1", DONE[LINEAR])
     found = sent({name: content, LOGISTIC: DONE[LOGISTIC]})
-    assert found.sources[LINEAR] == b"%matplotlib inline\n\nx = 1\n\n" + DONE[LINEAR] + b"\n"
+    assert found.sources[LINEAR] == b"# %matplotlib inline\n\nx = 1\n\n" + DONE[LINEAR] + b"\n"
     assert (list(found.slips), found.doubtful) == ([LINEAR], False)
 
 
