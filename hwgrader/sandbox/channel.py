@@ -1,4 +1,4 @@
-"""The line between the grader and a worker: whole messages over a pair of pipes."""
+"""Whole messages between the grader and a worker, over a pair of pipes."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ import struct
 from collections.abc import Callable
 
 MAX_BYTES = 64 * 2**20
+# A worker sends this once, ahead of its next message, after it first changes its folder.
+WROTE_A_FILE = b"\0hwgrader: wrote a file"
 _HEADER = struct.Struct("<If")  # the message's length, and the CPU seconds if it is a request
 _BUFFER = 2**16  # what a pipe holds, so that most messages take one system call at each end
 
@@ -16,7 +18,11 @@ class Garbled(ConnectionError):
 
 
 class Channel:
-    """One end of the line. A worker's end gives the two functions, to keep to its limits."""
+    """One end of the connection.
+
+    A worker passes two callbacks to enforce its limits: `on_request` gets the CPU seconds that
+    a new request allows, and `before_send` runs before each message that it sends.
+    """
 
     def __init__(
         self,

@@ -3,32 +3,43 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import os
 import signal
 import site
 import sys
+import tempfile
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from hwgrader.errors import GraderFault
-from hwgrader.sandbox.channel import Channel, Garbled
+from hwgrader.sandbox.channel import WROTE_A_FILE, Channel, Garbled
 from hwgrader.sandbox.launch import Forker, Spawner
-from hwgrader.sandbox.limits import OUT_OF_CPU
+from hwgrader.sandbox.limits import FILE_BYTES, OUT_OF_CPU
 from hwgrader.sandbox.packages import locate
 from hwgrader.sandbox.scratch import Scratch
 from hwgrader.sandbox.watchdog import Watchdog
 
 WALL_PER_CPU_SECOND = 3
 START_SECONDS = 300
+# A full disk is a worker's own doing only if this much is free once its files are gone.
+ROOM_BYTES, ROOM_FILES = 50 * 2**20, 100
+# A worker of another grading process may fill the disk, until its request ends.
+FULL_DISK_WAIT_SECONDS = 10.0
 _HERE = Path(__file__).parent
 
 
 class OutOfTime(Exception):
-    pass
+    """A request used up its CPU time or its waiting time."""
 
 
 class Crashed(Exception):
-    pass
+    """The worker ended during a request, or had to be stopped. The message says why."""
+
+
+class DiskFull(GraderFault):
+    """The temporary folder is out of space, inodes or quota."""
 
 
 def start_method() -> str:
@@ -38,7 +49,7 @@ def start_method() -> str:
 
 
 class Sandbox:
-    """Runs one confined worker after another, and passes bytes to and fro. It must be closed.
+    """Runs one confined worker after another, and exchanges bytes with it. It must be closed.
 
     A worker can import `packages` beside NumPy and the standard library, and cannot read `hidden`
     even if it lies among them. It runs `serve(channel)` from the file `worker`, whose `warm_up()`,
@@ -63,27 +74,36 @@ class Sandbox:
         self._channel: Channel | None = None
         self._pid = 0
         self._resources = contextlib.ExitStack()
-        self._open()
+        self._has_server = False
+        self._worker_wrote = False
+        self._full_disk_wait = FULL_DISK_WAIT_SECONDS
+        with contextlib.suppress(DiskFull):  # `start` waits for room, or raises it again
+            self._open_server()
         self._watchdog = Watchdog()
 
     def start(self, files: Mapping[str, bytes]) -> None:
         """Replace the worker with a new one, whose working folder holds `files` and no more."""
         self.stop()
-        try:
-            self._start(files)
-        except (OSError, GraderFault):  # perhaps the server was killed, or the folder removed
-            self._open()
+        deadline = time.monotonic() + self._full_disk_wait
+        while True:
             try:
-                self._start(files)
-            except OSError as error:
-                raise GraderFault(f"the sandbox's folder cannot be used: {error}") from None
+                self._start_or_reopen(files)
+            except DiskFull:
+                if time.monotonic() >= deadline:
+                    self._full_disk_wait = 0  # or every remaining student would wait too
+                    raise
+                time.sleep(0.2)
+            else:
+                self._full_disk_wait = FULL_DISK_WAIT_SECONDS
+                return
 
     def request(
         self, message: bytes, seconds: float, answer: Callable[[bytes], bytes | None]
     ) -> None:
         """Send `message`, then `answer`'s reply to each of the worker's, until that is None.
 
-        `seconds` is CPU time. After any exception the worker is gone.
+        `seconds` is CPU time. Raise OutOfTime or Crashed if the worker is at fault, and GraderFault
+        if it may have failed for lack of disk space. After any exception the worker is gone.
         """
         channel, watchdog = self._channel, self._watchdog
         if channel is None:
@@ -96,7 +116,8 @@ class Sandbox:
                 try:
                     channel.send(reply, seconds)
                     watchdog.answering = False
-                    received = channel.receive()
+                    while (received := channel.receive()) == WROTE_A_FILE:
+                        self._worker_wrote = True
                 except OSError as error:
                     broken = error
                     break
@@ -108,10 +129,13 @@ class Sandbox:
             raise
         interrupted = watchdog.disarm()
         if broken or interrupted:
+            self._check_disk()  # it may have written without living to report it
             code = self.stop()
             if interrupted or code == OUT_OF_CPU:
                 raise OutOfTime
-            raise Crashed(str(broken) if isinstance(broken, Garbled) else _ending(code))
+            raise Crashed(str(broken) if isinstance(broken, Garbled) else _describe_exit(code))
+        if self._worker_wrote:
+            self._check_disk()
 
     def stop(self) -> int:
         """End the worker, if there is one, and return its exit code."""
@@ -126,11 +150,11 @@ class Sandbox:
 
     def close(self) -> None:
         self._watchdog.close()
-        self._shut()
+        self._close_server()
 
-    def _open(self) -> None:
+    def _open_server(self) -> None:
         """Start a new server in a new folder, without waiting for it."""
-        self._shut()
+        self._close_server()
         try:
             self._scratch = Scratch()
             self._resources.callback(self._scratch.close)
@@ -139,14 +163,28 @@ class Sandbox:
             self._launcher: Forker | Spawner = kind(settings, self._scratch)
             self._resources.callback(self._launcher.close)
         except OSError as error:
-            self._shut()
-            raise GraderFault(f"the sandbox cannot be set up: {error}") from None
+            self._close_server()
+            raise _fault("the sandbox cannot be set up", error) from None
+        self._has_server = True
 
-    def _shut(self) -> None:
+    def _close_server(self) -> None:
+        self._has_server = False
         self._resources.close()
         if self._channel:
             self._channel.close()
         self._channel = None
+
+    def _start_or_reopen(self, files: Mapping[str, bytes]) -> None:
+        if self._has_server:
+            # If this fails, perhaps the server was killed, or the folder removed.
+            with contextlib.suppress(OSError, GraderFault):
+                return self._start(files)
+        self._open_server()
+        try:
+            self._start(files)
+        except OSError as error:
+            self._close_server()
+            raise _fault("the sandbox's folder cannot be used", error) from None
 
     def _start(self, files: Mapping[str, bytes]) -> None:
         self._channel = self._launcher.start()
@@ -155,18 +193,38 @@ class Sandbox:
         try:
             pid, _, self.confinement = self._channel.receive().decode().partition(" ")
         except OSError:
-            cause = server.last_words() or _ending(self.stop())
+            cause = server.error_output() or _describe_exit(self.stop())
             raise GraderFault(f"the sandbox did not start: {cause}") from None
         finally:
             self._watchdog.disarm()
-        self._pid = int(pid)
+        self._pid, self._worker_wrote = int(pid), False
         self._scratch.fill(files)
+
+    def _check_disk(self) -> None:
+        """If a file of the allowed size would not fit, stop the worker and raise for the cause."""
+        with contextlib.suppress(OSError):
+            return self._scratch.check_room(FILE_BYTES, 1)
+        self.stop()  # this frees the worker's files, even those that it has deleted but kept open
+        try:
+            self._scratch.check_room(ROOM_BYTES, ROOM_FILES)
+        except OSError as error:
+            raise _fault("the sandbox's folder cannot be used", error) from None
+        raise Crashed("it filled the disk with its files")
 
     def _interrupt(self) -> None:
         self._launcher.interrupt(self._pid)
 
 
-def _ending(code: int) -> str:
+def _fault(what: str, error: OSError) -> GraderFault:
+    if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        return GraderFault(f"{what}: {error}")
+    return DiskFull(
+        f"the temporary folder {tempfile.gettempdir()} is full ({error.strerror}): make room for"
+        f" {ROOM_BYTES >> 20} MB and {ROOM_FILES} files, or set TMPDIR to another folder"
+    )
+
+
+def _describe_exit(code: int) -> str:
     if -code in signal.valid_signals():
         return signal.strsignal(-code) or f"signal {-code}"
     return f"exit code {code:#x}" if code > 0xFFFF else f"exit code {code}"  # as Windows lists them

@@ -1,4 +1,4 @@
-"""What Python itself refuses a worker, on every system. docs/sandbox.md has the whole policy."""
+"""The audit hook that confines a worker on every system. docs/sandbox.md has the policy."""
 
 from __future__ import annotations
 
@@ -41,10 +41,10 @@ _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 
 
 class TooMuchOutput(BaseException):
-    """Not an Exception, so that a student's `except Exception` does not swallow it."""
+    """A request printed too much. A student's `except Exception` does not catch this."""
 
 
-class Sink(io.RawIOBase):
+class DiscardedOutput(io.RawIOBase):
     """Standard output that is counted and thrown away."""
 
     written = 0
@@ -66,8 +66,8 @@ def _refuse(action: str) -> NoReturn:
     raise PermissionError(f"a submission may not {action}")
 
 
-def disarm_unaudited_calls() -> None:
-    """Replace the functions that would slip past the audit hook."""
+def block_unaudited_calls() -> None:
+    """Replace the forbidden functions that raise no audit event with ones that refuse."""
     for name in ("mkfifo", "mknod"):
         setattr(os, name, lambda *args, **kwargs: _refuse("make special files"))
     if sys.platform != "win32":
@@ -87,8 +87,13 @@ def _depth(path: str, folders: Iterable[str]) -> int:
     return max((len(each) for each in folders if inside.startswith(each + os.sep)), default=0)
 
 
-def audit_hook(scratch: str, libraries: Libraries) -> Callable[[str, tuple[Any, ...]], None]:
-    """Make a hook that allows writing in `scratch`, and reading there and in the libraries."""
+def audit_hook(
+    scratch: str, libraries: Libraries, on_write: Callable[[], None]
+) -> Callable[[str, tuple[Any, ...]], None]:
+    """Make a hook that allows writing in `scratch`, and reading there and in the libraries.
+
+    It calls `on_write` before each change to `scratch`.
+    """
     writable = [_canonical(scratch)]
     readable, hidden, packages = (
         [*map(_canonical, paths)]
@@ -101,17 +106,19 @@ def audit_hook(scratch: str, libraries: Libraries) -> Callable[[str, tuple[Any, 
         name = os.fsdecode(target or ".")
         path = _canonical(name)
         # A relative path may be resolved against a folder's descriptor, which the event does
-        # not show. So it may not climb, and no folder outside the scratch can be opened.
+        # not show. So it may not hold `..`, and no outside folder can be opened.
         if os.path.isabs(name) or ".." not in name.replace("\\", "/").split("/"):
             if _depth(path, writable):
+                if not reading:
+                    on_write()
                 return
             in_library = _depth(path, readable) > _depth(path, hidden)
             if reading and in_library and (listing or not os.path.isdir(name)):
                 return
         _refuse(f"{'read' if reading else 'change'} files outside its own folder")
 
-    def asked_by_package() -> bool:
-        """scikit-learn, for one, uses ctypes to limit its threads."""
+    def called_by_allowed_package() -> bool:
+        """Whether a package is using ctypes, as scikit-learn does to limit its threads."""
         frame: FrameType | None = sys._getframe(2)
         while frame and frame.f_globals.get("__package__") == "ctypes":
             frame = frame.f_back
@@ -137,7 +144,7 @@ def audit_hook(scratch: str, libraries: Libraries) -> Callable[[str, tuple[Any, 
                 raise ImportError(f"a submission may not import {args[0]}", name=args[0])
         elif event == "builtins.input":
             raise EOFError("input() waits for a keyboard, and the grader has none")
-        elif not (event.startswith("ctypes.") and asked_by_package()):
+        elif not (event.startswith("ctypes.") and called_by_allowed_package()):
             for action, prefixes in _FORBIDDEN.items():
                 if event.startswith(prefixes):
                     _refuse(action)

@@ -1,4 +1,4 @@
-"""A small process that outlives the grader, however that ends, and clears up after it.
+"""A process that kills the worker and deletes its folder when the grader exits or is killed.
 
 It is run as a script, with the folder to remove. Each line of its input replaces the process
 that it is to kill, 0 being none. It acts on an empty line, or when the input ends.

@@ -1,4 +1,4 @@
-"""The kernel's wall around files, on Linux 5.13 and later.
+"""Restrict access to files with Landlock, on Linux 5.13 and later.
 
 The numbers are those of <linux/landlock.h>.
 """
@@ -18,6 +18,7 @@ assert sys.platform == "linux"
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR = 1, 2, 4, 8
 _MAKE_DEVICES = 1 << 6 | 1 << 11
+_BIND_AND_CONNECT_TCP = _SCOPE_SOCKETS_AND_SIGNALS = 1 | 2
 
 
 def version() -> int:
@@ -28,23 +29,26 @@ def version() -> int:
         return 0
 
 
-def _reading(path: str, hidden: Collection[str]) -> Iterator[tuple[str, int]]:
-    """Cover `path` with subtrees that avoid `hidden`: a rule can only allow, never deny."""
+def _read_rules(path: str, hidden: Collection[str]) -> Iterator[tuple[str, int]]:
+    """Yield (path, rights) for all under `path` but `hidden`. A rule can allow, never deny."""
     if any(secret.startswith(path + os.sep) for secret in hidden):
         yield path, _READ_DIR  # importing needs the list of names
         for child in os.scandir(path):
             if not child.is_symlink() and child.path not in hidden:
-                yield from _reading(child.path, hidden)
+                yield from _read_rules(child.path, hidden)
+    elif os.path.isdir(path):
+        yield path, _READ_FILE | _READ_DIR
     else:
-        yield path, _READ_FILE | _READ_DIR * os.path.isdir(path)
+        yield path, _READ_FILE
 
 
 def restrict(scratch: str, readable: Iterable[str], hidden: Collection[str]) -> None:
     """Confine this process and its children to these real paths, with no programs and no TCP."""
     abi = version()
-    files = (1 << {1: 13, 2: 14}.get(abi, 15)) - 1
-    tcp, signals = 3 * (abi >= 4), 3 * (abi >= 6)
-    rules = dict(rule for root in readable for rule in _reading(root, hidden))
+    files = (1 << {1: 13, 2: 14}.get(abi, 15)) - 1  # every right that this version knows
+    tcp = _BIND_AND_CONNECT_TCP if abi >= 4 else 0
+    signals = _SCOPE_SOCKETS_AND_SIGNALS if abi >= 6 else 0
+    rules = dict(rule for root in readable for rule in _read_rules(root, hidden))
     rules |= {scratch: files & ~(_EXECUTE | _MAKE_DEVICES), os.devnull: _READ_FILE | _WRITE_FILE}
     step = "to make a set of rules"
     try:

@@ -1,4 +1,4 @@
-"""The two ways to a new worker: a fork of one server, or a new interpreter each time."""
+"""The two ways to start a worker: fork one server, or start a new interpreter each time."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ class _Server:
 
     def __init__(self, settings: dict[str, Any], stdin: int, stdout: int) -> None:
         loader = {name: os.environ[name] for name in _LOADER_VARIABLES if name in os.environ}
-        told = json.dumps(settings | {"variables": list(_VARIABLES)})
+        encoded = json.dumps(settings | {"variables": list(_VARIABLES)})
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
             [PYTHON, "-S", "-c", _BOOT, os.path.dirname(os.path.dirname(__file__))],
@@ -51,16 +51,16 @@ class _Server:
             stdout=stdout,
             stderr=self._errors,
             cwd=sys.base_prefix,
-            env=loader | _VARIABLES | {"HWGRADER_SETTINGS": told},
+            env=loader | _VARIABLES | {"HWGRADER_SETTINGS": encoded},
             **DETACHED,
         )
 
     def kill(self) -> None:
-        if self.process.returncode is None:  # or the pid may be another's by now
+        if self.process.returncode is None:  # once it has been reaped, its pid may be reused
             janitor.kill(self.process.pid)
 
-    def last_words(self) -> str:
-        """Say why no worker came of it."""
+    def error_output(self) -> str:
+        """Return what the server wrote to standard error, such as why it failed to start."""
         with contextlib.suppress(subprocess.TimeoutExpired):
             self.process.wait(1)  # it may be in the middle of saying why
         self._errors.seek(0)
@@ -80,9 +80,14 @@ class Forker:
 
     def __init__(self, settings: dict[str, Any], scratch: Scratch) -> None:
         self._control, theirs = socket.socketpair()
-        with theirs:
+        try:
             self.server = _Server(settings | {"fork": True}, theirs.fileno(), subprocess.DEVNULL)
-        scratch.used_by(self.server.process.pid)
+        except OSError:
+            self._control.close()
+            raise
+        finally:
+            theirs.close()
+        scratch.kill_on_exit(self.server.process.pid)
 
     def start(self) -> Channel:
         (their_input, output), (incoming, their_output) = os.pipe(), os.pipe()
@@ -110,7 +115,7 @@ class Forker:
 
 
 class Spawner:
-    """Each worker is a new interpreter. The next is always starting, on another core if any."""
+    """Each worker is a new interpreter. The next one is started ahead of time."""
 
     def __init__(self, settings: dict[str, Any], scratch: Scratch) -> None:
         self._settings, self._scratch = settings | {"fork": False}, scratch
@@ -121,12 +126,16 @@ class Spawner:
         (their_input, output), (incoming, their_output) = os.pipe(), os.pipe()
         try:
             return _Server(self._settings, their_input, their_output), Channel(incoming, output)
+        except OSError:
+            os.close(incoming)
+            os.close(output)
+            raise
         finally:
             os.close(their_input)
             os.close(their_output)
 
     def start(self) -> Channel:
-        self._scratch.used_by(self._next[0].process.pid)
+        self._scratch.kill_on_exit(self._next[0].process.pid)
         (self.server, channel), self._next = self._next, self._spawn()
         return channel
 
@@ -137,7 +146,7 @@ class Spawner:
         """End the worker, and return its exit code."""
         self.server.kill()
         with contextlib.suppress(OSError):  # a dead janitor is noticed at the next start
-            self._scratch.used_by(0)
+            self._scratch.kill_on_exit(0)
         return self.server.close()
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""A worker's allowances of memory, file size and CPU time, as far as each system has them."""
+"""A worker's limits on memory, file size and CPU time, as far as each system has them."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ if sys.platform == "win32":
             self._job.allow(seconds)
 
         def check(self) -> None:
-            """Windows looks at a job's time only now and then. A late reply must not pass."""
+            """Exit if the CPU time is used up: Windows itself checks only now and then."""
             if time.process_time() > self._deadline:
                 os._exit(OUT_OF_CPU)
 
@@ -55,4 +55,4 @@ else:
             signal.setitimer(signal.ITIMER_PROF, seconds)  # it kills, even in the middle of C code
 
         def check(self) -> None:
-            """The timer leaves nothing to check."""
+            """Do nothing: the timer has killed a worker that ran out of time."""

@@ -21,10 +21,14 @@ def syscall(*args: int | bytes | None) -> int:
     return result
 
 
-def seal() -> None:
-    """Give up gaining privileges, as Landlock and seccomp require, and being debugged."""
+def lock_privileges() -> None:
+    """Set no_new_privs, which Landlock and seccomp require, and forbid debuggers to attach."""
     for option, value in ((_PR_SET_NO_NEW_PRIVS, 1), (_PR_SET_DUMPABLE, 0)):
         _LIBC.prctl(*map(ctypes.c_long, (option, value, 0, 0, 0)))
+
+
+def _can_read(path: str) -> bool:
+    return os.access(path, os.R_OK | os.X_OK if os.path.isdir(path) else os.R_OK)
 
 
 def drop_root(scratch: str, needed: Iterable[str]) -> bool:
@@ -33,8 +37,7 @@ def drop_root(scratch: str, needed: Iterable[str]) -> bool:
         os.setgroups([])
         os.setresgid(NOBODY, -1, -1)
         os.setresuid(NOBODY, -1, -1)  # only the real ids, which are those that access() tries
-        usable = (os.access(path, os.R_OK | os.X_OK * os.path.isdir(path)) for path in needed)
-        if os.access(scratch, os.F_OK) and all(usable):
+        if os.access(scratch, os.F_OK) and all(map(_can_read, needed)):
             os.chown(scratch, NOBODY, NOBODY)
             os.setresgid(NOBODY, NOBODY, NOBODY)
             os.setresuid(NOBODY, NOBODY, NOBODY)

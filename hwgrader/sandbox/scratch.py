@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -21,11 +23,17 @@ if sys.platform == "win32":
 
 
 class Scratch:
+    """A new temporary folder, and the janitor process that will delete it."""
+
     def __init__(self) -> None:
         # The inner folder may be given to another user. The outer one keeps that user from
         # replacing it, and its other processes from learning its name.
         self._outer = os.path.realpath(tempfile.mkdtemp(prefix="hwgrader-"))
-        self.path = tempfile.mkdtemp(dir=self._outer)
+        try:
+            self.path = tempfile.mkdtemp(dir=self._outer)
+        except OSError:
+            os.rmdir(self._outer)
+            raise
         os.chmod(self._outer, 0o711)
         self._janitor = subprocess.Popen(
             [PYTHON, "-I", "-S", janitor.__file__, self._outer],
@@ -37,8 +45,8 @@ class Scratch:
             **DETACHED,
         )
 
-    def used_by(self, pid: int) -> None:
-        """Name the process group that must die with the grader, or 0 for none."""
+    def kill_on_exit(self, pid: int) -> None:
+        """Have the janitor kill this process group when the grader exits. 0 is none."""
         assert self._janitor.stdin
         self._janitor.stdin.write(b"%d\n" % pid)
 
@@ -54,6 +62,18 @@ class Scratch:
             for folder, folders, names in os.walk(self.path):
                 for name in folders + names:
                     os.chown(os.path.join(folder, name), owner.st_uid, owner.st_gid)
+
+    def check_room(self, size: int, files: int) -> None:
+        """Raise OSError unless `size` more bytes, in `files` new files, would fit."""
+        # Root can write into reserved blocks, which a worker that is not root cannot.
+        if shutil.disk_usage(self._outer).free < size:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        # Only a real write shows a quota, or a lack of inodes.
+        with contextlib.ExitStack() as probes:
+            for _ in range(files):
+                probe = probes.enter_context(tempfile.TemporaryFile(dir=self._outer))
+                probe.write(bytes(size // files))
+                probe.flush()
 
     def empty(self) -> None:
         janitor.empty(self.path)

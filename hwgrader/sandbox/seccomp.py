@@ -1,4 +1,4 @@
-"""The kernel's wall around everything but files: a list of the system calls that are allowed.
+"""Restrict a worker to a list of system calls, with seccomp.
 
 All others fail, those of future kernels included. The numbers are those of <asm/unistd.h>,
 <linux/audit.h>, <linux/filter.h> and <linux/seccomp.h>.
@@ -81,7 +81,7 @@ def _only(argument: int, *values: int, mask: int = 0xFFFFFFFF) -> bytes:
 
 
 class Filters:
-    """Two programs, both in force in a worker. The long one is loaded once, in the server."""
+    """Builds two BPF filters. A worker inherits the server's, and adds its own."""
 
     def __init__(self, machine: str) -> None:
         column, self._architecture = _ARCHITECTURES[machine]
@@ -105,7 +105,7 @@ class Filters:
         return native + self._program(rules) + otherwise
 
     def for_worker(self, pid: int) -> bytes:
-        """Threads but no processes, and signals to itself alone."""
+        """Return the filter that allows threads but no processes, and signals only to `pid`."""
         threads, itself = _only(0, _CLONE_THREAD, mask=_CLONE_THREAD), _only(0, pid)
         return self._program({"clone": threads, "kill": itself, "tgkill": itself}) + _ALLOW
 

@@ -1,4 +1,4 @@
-"""The fresh interpreter behind every worker. It has seen no test, solution or submission.
+"""The new interpreter that workers start from. It holds no test, solution or submission.
 
 As a fork server it imports and confines itself once, and forks each worker. Otherwise it is
 started anew each time, and becomes the worker itself.
@@ -22,7 +22,7 @@ from typing import Any, NoReturn
 
 from hwgrader.errors import GraderFault
 from hwgrader.sandbox import confine
-from hwgrader.sandbox.channel import Channel
+from hwgrader.sandbox.channel import WROTE_A_FILE, Channel
 from hwgrader.sandbox.libraries import Libraries, preload
 from hwgrader.sandbox.limits import Limits
 
@@ -52,37 +52,41 @@ def main() -> None:
 
 
 class Server:
+    """Creating one imports the packages and confines this process."""
+
     def __init__(self, settings: dict[str, Any]) -> None:
         warnings.simplefilter("ignore")
         libraries = Libraries(settings["located"], settings["hidden"])
         sys.meta_path.append(libraries)
         self._worker = _load(settings)
-        _forget_the_grader(settings["variables"])
+        _clear_grader_state(settings["variables"])
 
         os.chdir(settings["scratch"])
         scratch = os.environ["TMPDIR"] = os.path.realpath(os.getcwd())
-        self._sink = confine.Sink()
-        self._output = io.TextIOWrapper(io.BufferedWriter(self._sink), "utf-8", "replace")
-        self._hook = confine.audit_hook(scratch, libraries)
+        self._discarded = confine.DiscardedOutput()
+        self._output = io.TextIOWrapper(io.BufferedWriter(self._discarded), "utf-8", "replace")
+        self._wrote = self._reported_write = False
+        self._hook = confine.audit_hook(scratch, libraries, self._note_write)
         self._limits = Limits(settings["memory"])
         self._filters: Any = None  # seccomp.Filters, on Linux
-        self._confinement = self._raise_walls(scratch, libraries)
-        confine.disarm_unaudited_calls()
+        self._confinement = self._restrict(scratch, libraries)
+        confine.block_unaudited_calls()
 
-    def _raise_walls(self, scratch: str, libraries: Libraries) -> str:
-        """Have the kernel confine this process as far as it can, and say how far that is."""
+    def _restrict(self, scratch: str, libraries: Libraries) -> str:
+        """Apply the kernel's restrictions, and return a line that names those in force."""
         if sys.platform == "linux":
             was_root = os.geteuid() == 0
-            linux.seal()
+            linux.lock_privileges()
             if has_landlock := landlock.version() > 0:
                 landlock.restrict(scratch, libraries.readable, libraries.hidden)
                 landlock.verify([scratch, os.__file__, *libraries.python])
             dropped = was_root and linux.drop_root(scratch, libraries.python)
             self._filters = seccomp.restrict()
-            walls = {"Landlock": has_landlock, "seccomp": self._filters}
-            line = " + ".join(["audit hook", *(name for name in walls if walls[name])])
-            line += ", as the user nobody" if dropped else ", as root" if was_root else ""
-            missing = " or ".join(name for name in walls if not walls[name])
+            layers = {"Landlock": has_landlock, "seccomp": self._filters}
+            line = " + ".join(["audit hook", *(name for name in layers if layers[name])])
+            if was_root:
+                line += ", as the user nobody" if dropped else ", as root"
+            missing = " or ".join(name for name in layers if not layers[name])
             return f"{line} (this machine has no {missing})" if missing else line
         elif sys.platform == "win32":
             return "audit hook + job object (no kernel wall around files or the network)"
@@ -93,12 +97,12 @@ class Server:
         try:
             if self._filters:
                 self._filters.load(self._filters.for_worker(os.getpid()))
-            channel = Channel(incoming, outgoing, self._begin_request, self._limits.check)
+            self._channel = Channel(incoming, outgoing, self._begin_request, self._before_send)
             os.dup2(1, 2)
             sys.stdout = sys.stderr = self._output
             sys.addaudithook(self._hook)
-            channel.send(f"{os.getpid()} {self._confinement}".encode())
-            self._worker.serve(channel)
+            self._channel.send(f"{os.getpid()} {self._confinement}".encode())
+            self._worker.serve(self._channel)
         except BaseException as error:
             os.write(2, repr(error).encode())
         finally:
@@ -106,7 +110,16 @@ class Server:
 
     def _begin_request(self, seconds: float) -> None:
         self._limits.allow(seconds)
-        self._sink.written = 0
+        self._discarded.written = 0
+
+    def _note_write(self) -> None:
+        self._wrote = True
+
+    def _before_send(self) -> None:
+        self._limits.check()
+        if self._wrote and not self._reported_write:
+            self._reported_write = True
+            self._channel.send(WROTE_A_FILE)
 
     def fork_workers(self, control: socket.socket) -> None:
         """For each pair of pipes received: fork, await a byte, kill, send the exit code."""
@@ -129,7 +142,8 @@ class Server:
 def _load(settings: dict[str, Any]) -> ModuleType:
     """Import all that should cost a student neither time nor memory, and return the worker."""
     try:
-        for name in ("numpy.linalg", "numpy.random", *_OFTEN_USED * settings["fork"]):
+        optional = _OFTEN_USED if settings["fork"] else ()
+        for name in ("numpy.linalg", "numpy.random", *optional):
             importlib.import_module(name)
         preload(settings["packages"])
     except Exception as error:
@@ -143,7 +157,8 @@ def _load(settings: dict[str, Any]) -> ModuleType:
     return worker
 
 
-def _forget_the_grader(variables: list[str]) -> None:
+def _clear_grader_state(variables: list[str]) -> None:
+    """Remove the grader's modules, and all environment variables but these."""
     for name in [name for name in sys.modules if name.partition(".")[0] == "hwgrader"]:
         del sys.modules[name]
     for name in os.environ.keys() - variables:

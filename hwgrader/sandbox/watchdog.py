@@ -14,7 +14,7 @@ TICK = 0.1
 
 
 def _observe(pid: int) -> tuple[bool, float]:
-    """Whether any thread has or awaits a core, and the CPU seconds so far, where Linux tells."""
+    """Return whether any thread is runnable, and the CPU seconds used. Only Linux tells."""
 
     def fields(folder: Path) -> list[bytes]:
         return (folder / "stat").read_bytes().rpartition(b")")[2].split()
@@ -35,8 +35,8 @@ class Watchdog:
     """Interrupts a process that takes too long to answer.
 
     It adds up the time that the process computes, the time that it sleeps, and the time that the
-    grader computes for it, which leaves out queueing for a core. It counts ticks and does not
-    read a clock, so a pause of the whole grader (a closed laptop, Ctrl-Z) costs a single tick.
+    grader computes for it, but not time spent waiting for a core. It counts ticks and reads no
+    clock, so a pause of the whole grader (a closed laptop, Ctrl-Z) costs a single tick.
     """
 
     def __init__(self) -> None:
@@ -78,7 +78,10 @@ class Watchdog:
         runnable, cpu = _observe(pid)
         if self._cpu is not None:  # the first tick began before the request did
             self._left -= cpu - self._cpu
-            self._left -= graders_cpu if answering else 0 if runnable else TICK
+            if answering:
+                self._left -= graders_cpu
+            elif not runnable:
+                self._left -= TICK
         self._cpu = cpu
         if self._left < 0:
             self._watched = None

@@ -16,19 +16,24 @@ from hwgrader.errors import GraderFault
 from hwgrader.sandbox import landlock
 
 NO_HOOK = """
-from hwgrader.sandbox import confine, landlock, seccomp
+from hwgrader.sandbox import confine, landlock, linux, seccomp
 confine.audit_hook = lambda *args: lambda *args: None
-confine.disarm_unaudited_calls = lambda: None
+confine.block_unaudited_calls = lambda: None
 """
 NO_LANDLOCK = NO_HOOK + "landlock.version = lambda: 0\n"
+SAME_USER = "linux.drop_root = lambda *args: False\n"  # so that file permissions refuse nothing
 IMPORTS = "import fcntl, os, resource, socket, subprocess, sys; "
 needs_landlock = pytest.mark.skipif(not landlock.version(), reason="needs Landlock")
 
 
-def passed(box, attempts):
-    """The attempts that the kernel did not refuse."""
+BY_LANDLOCK = "PermissionError: [Errno 13]"
+BY_SECCOMP = "PermissionError: [Errno 1]"
+
+
+def not_refused(box, attempts, refusal=BY_SECCOMP):
+    """The attempts that did not fail with this error. The audit hook's has no number."""
     outcomes = {code: box.run(IMPORTS + code) for code in attempts}
-    return {code: got for code, got in outcomes.items() if not got.startswith("PermissionError")}
+    return {code: got for code, got in outcomes.items() if not got.startswith(refusal)}
 
 
 @pytest.fixture
@@ -40,7 +45,7 @@ def markers_file(tmp_path):
 @needs_landlock
 def test_files_are_out_of_reach(either_start, make_box, markers_file):
     inside = Path(np.__file__).parent / "matrixlib"
-    box = make_box(patch=NO_HOOK, hidden=[inside])
+    box = make_box(patch=NO_HOOK + SAME_USER, hidden=[inside])
     path, folder = str(markers_file), str(markers_file.parent)
     attempts = [
         *(f"open({path!r}, {mode!r})" for mode in "rwa"),
@@ -54,7 +59,7 @@ def test_files_are_out_of_reach(either_start, make_box, markers_file):
         f"open({str(inside / 'defmatrix.py')!r})",
         f"open('/proc/{os.getpid()}/environ')",
     ]
-    assert passed(box, attempts) == {}
+    assert not_refused(box, attempts, BY_LANDLOCK) == {}
     assert list(markers_file.parent.iterdir()) == [markers_file]
     assert box.confinement.startswith("audit hook + Landlock + seccomp")
 
@@ -76,7 +81,7 @@ def test_no_metadata_changes_even_without_landlock(either_start, make_box, marke
         "fcntl.ioctl(open('mine'), 0x40086602, bytes(8))",  # FS_IOC_SETFLAGS
         "fcntl.flock(open('mine'), fcntl.LOCK_EX)",
     ]
-    assert passed(box, attempts) == {}
+    assert not_refused(box, attempts) == {}
     assert markers_file.stat() == before
     assert box.confinement.endswith("(this machine has no Landlock)")
 
@@ -91,7 +96,7 @@ def test_no_socket_is_reached(family, kind, make_box, tmp_path):
             ours.listen()
         send = f"s = socket.socket(socket.{family}, socket.{kind}); "
         send += f"s.connect({ours.getsockname()!r}); s.send(b'x')"
-        assert passed(make_box(patch=NO_LANDLOCK), [send, "socket.socketpair()"]) == {}
+        assert not_refused(make_box(patch=NO_LANDLOCK), [send, "socket.socketpair()"]) == {}
         with pytest.raises(BlockingIOError):
             ours.accept() if kind == "SOCK_STREAM" else ours.recv(1)
 
@@ -112,7 +117,7 @@ def test_no_process_is_started_or_touched(either_start, make_box):
             f"resource.prlimit({other.pid}, resource.RLIMIT_CPU, (1, 1))",
             "resource.prlimit(0, resource.RLIMIT_AS, (-1, -1))",
         ]
-        assert passed(box, attempts) == {}
+        assert not_refused(box, attempts) == {}
     assert other.returncode == 0
 
 
@@ -121,7 +126,7 @@ def test_rules_that_fail_name_the_cause(make_box):
     refused = "landlock._READ_DIR = 1 << 40"  # a right that no kernel knows
     with pytest.raises(GraderFault, match=r"Landlock.* refused the rule for /.*Invalid argument"):
         make_box(patch=NO_HOOK + refused)
-    never_match = "landlock._reading = lambda *args: []"
+    never_match = "landlock._read_rules = lambda *args: []"
     with pytest.raises(GraderFault, match=r"Landlock.* does not let /.*os.py be read.*/mnt/c"):
         make_box(patch=NO_HOOK + never_match)
 

@@ -28,7 +28,9 @@ def installed(tmp_path, monkeypatch):
     }
     requires = "Requires-Dist: Needed>=1\nRequires-Dist: optional; extra == 'plots'\n"
     for name, file in (("an_allowed", "allowed/__init__"), ("needed",) * 2, ("optional",) * 2):
-        about = f"Name: {name}\nVersion: 1.5\n" + requires * (name == "an_allowed")
+        about = f"Name: {name}\nVersion: 1.5\n"
+        if name == "an_allowed":
+            about += requires
         files[f"{name}-1.5.dist-info/METADATA"] = about
         files[f"{name}-1.5.dist-info/RECORD"] = f"{file}.py,,\n"
     for name, text in files.items():
