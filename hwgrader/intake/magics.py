@@ -40,13 +40,15 @@ def to_python(cell: str) -> str:
     if _FIRST_PROMPT.match(cell):  # pasted from a terminal
         cell = _PROMPT.sub("", cell)
     lines = cell.split("\n")
-    start = 0
+    start, dedented = 0, False  # a magic's body may be indented, like a cell
     while start < len(lines):
         if magic := re.match(r"%%(\S+)", lines[start]):
             if magic[1] not in _RUNS_ITS_CELL:
                 return "\n".join(lines[:start] + commented(lines[start:]))
-            body = textwrap.dedent("\n".join(lines[start + 1 :])).split("\n")
-            lines[start:] = commented([lines[start]]) + (body if lines[start + 1 :] else [])
+            lines[start] = f"# {lines[start]}"
+            if not dedented and start + 1 < len(lines):
+                lines[start + 1 :] = textwrap.dedent("\n".join(lines[start + 1 :])).split("\n")
+                dedented = True
         column, end = _find_command(lines, start)
         if column is not None:
             command = " ".join(line.removesuffix("\\") for line in lines[start:end])[column:]
