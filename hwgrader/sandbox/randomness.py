@@ -59,7 +59,7 @@ class _GlobalStreams:
     """Reads the two global generators. A reading is slow, so one that still holds is kept."""
 
     def __init__(self) -> None:
-        self._bits = np.random.get_bit_generator()
+        self._bits = np.random.get_bit_generator()  # type: ignore[attr-defined, unused-ignore]
         size = 4 * (_STATE_WORDS + 1)  # the words and the position
         self._memory = (ctypes.c_char * size).from_address(self._bits.ctypes.state_address)
         self._numpy: tuple[bytes | None, bytes] = None, b""  # what was seen, and how it is sent
