@@ -47,19 +47,19 @@ def told():
     return run
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def assignment_of(tmp_path_factory):
     """Write an assignment from its solution, `work.py`, and its tests."""
 
-    def write(solution, tests, settings="", **more):
+    def write(solution, tests, settings="", files=("work.py",), **more):
         folder = tmp_path_factory.mktemp("assignment")
         imports = "import numpy as np, pytest\nfrom hwgrader import *\n"
-        files = {
-            "assignment.toml": f'title = "T"\nfiles = ["work.py"]\n{settings}',
+        texts = {
+            "assignment.toml": f'title = "T"\nfiles = {list(files)}\n{settings}',
             "work.py": "import numpy as np\n" + textwrap.dedent(solution),
             "test_work.py": imports + textwrap.dedent(tests),
         }
-        for name, text in (files | {f"{stem}.py": text for stem, text in more.items()}).items():
+        for name, text in (texts | {f"{stem}.py": text for stem, text in more.items()}).items():
             (folder / name).write_text(text)
         return load(folder)
 

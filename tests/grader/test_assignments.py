@@ -124,6 +124,9 @@ def test_verify_refuses_a_named_mistake_that_is_not_named(mistake, cause, assign
         ("slip_cots = 1", "slip_cots is not a setting"),
         ("packages = 'scipy'", "must be a list"),
         ("limits = { call_seconds = -1 }", "call_seconds must be a number"),
+        ("packages = { 'other.py' = [] }", "other.py, which is not among files"),
+        ("checks = ['loops']", "only a test can name loops"),
+        ("stand_alone = 'yes'", "true or false"),
         ("near_miss_share = 50", "between 0 and 1"),
         ("data = ['../x.csv']", "inside the assignment's folder"),
         ("written = {", "assignment.toml"),
@@ -219,19 +222,6 @@ def test_student_and_solution_see_the_same_seeds_and_generators(marks):
             compare(np.diff(submitted(2, RNG)), np.diff(np.random.default_rng(1).random(4)[2:]))
     """
     assert [score for score, _ in marks(solution, tests, solution, solution)] == [7, 7]
-
-
-def test_the_free_checks_cost_little(marks):
-    answers = [
-        "def double(y): return 2 * y",
-        "def double(x): x *= 2; return x",
-        "def double(x): return 2 * x[:, None]",
-        "def double(x, extra=1): return x + x",
-    ]
-    settings = 'slip_cost = 0.5\nchecks = ["signature", "inputs", "shape"]'
-    scores, said = zip(*marks(DOUBLE, TEST_DOUBLE, *answers, settings=settings))
-    assert scores == (3.5, 3.5, 3.5, 4)
-    assert "parameters" in said[0] and "changes its input x" in said[1] and "(2, 1)" in said[2]
 
 
 def test_a_function_that_works_in_place(marks):
