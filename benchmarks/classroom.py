@@ -19,14 +19,15 @@ from hwgrader.classroom.example import DUE, example_roster
 
 
 def hwgrader(*args: object) -> str:
-    """Return the time taken and the memory of the largest process."""
+    """Return the time taken, the processor time and the memory of the largest process."""
     start, quiet = time.perf_counter(), subprocess.DEVNULL
     command = [sys.executable, "-m", "hwgrader", *map(str, args)]
     with subprocess.Popen(command, stdout=quiet, stderr=quiet) as process:
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
     megabytes = usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
-    return f"{time.perf_counter() - start:6.2f} s {megabytes:4} MB"
+    seconds, processor = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+    return f"{seconds:6.2f} s, {processor:6.2f} s of processor time, {megabytes:4} MB"
 
 
 def write_download(path: Path, numbers: range) -> None:

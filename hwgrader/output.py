@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
+import errno
 import os
 import re
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
+DISK_FULL = "the disk is full. Free some space, and run again"
 _NOT_PLAIN = re.compile(r"[^\n -~]")
 _JOINERS = "\u200c\u200d"  # part of the spelling of Persian and Indic names
 
@@ -24,7 +27,7 @@ def printable(text: str) -> str:
 
 
 def counted(number: float, noun: str) -> str:
-    return f"{number:g} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:g} {noun}s"
 
 
 def listed(names: Sequence[str], most: int = 6) -> str:
@@ -34,13 +37,16 @@ def listed(names: Sequence[str], most: int = 6) -> str:
 
 def write_whole(path: Path, content: str | bytes) -> None:
     """Replace the file in one step, so that an interruption never leaves half of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
         partial.replace(path)
     except BaseException as error:
-        partial.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            partial.unlink()
         if isinstance(error, PermissionError):  # Windows says this of a file that Excel has open
             raise OSError(f"{path} cannot be written: it is protected, or open elsewhere") from None
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise OSError(f"{path} cannot be written: {DISK_FULL}") from None
         raise

@@ -12,7 +12,7 @@ _CLOCK = re.compile(r"(?<![\d:])(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?\s*(?:([ap])
 _FILLER = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|t)\b|\bat\b")
 
 
-def readings(text: str) -> list[datetime]:
+def parse_times(text: str) -> list[datetime]:
     """Every time that `text` can mean: 2/5/2027 has two. A date alone means its last minute."""
     if re.fullmatch(r"[45]\d{4}([.,]\d+)?", text):  # Excel's count of days, in a plain cell
         day = datetime(1899, 12, 30) + timedelta(
@@ -24,7 +24,9 @@ def readings(text: str) -> list[datetime]:
     if clock := _CLOCK.search(text):
         hour, minute, second = (int(part or 0) for part in clock.groups()[:3])
         if clock[4]:
-            hour = hour % 12 + 12 * (clock[4] == "p")
+            hour %= 12
+        if clock[4] == "p":
+            hour += 12
         text = text[: clock.start()]
     parts = re.findall(r"\d+|[^\s\d,./-]+", _FILLER.sub("", text))
     if len(parts) != 3:
@@ -38,13 +40,13 @@ def readings(text: str) -> list[datetime]:
         year, month, day = (parts[order.index(letter)] for letter in "ymd")
         with contextlib.suppress(ValueError, OverflowError):
             number = int(month) if month.isdigit() else MONTHS.index(month[:3].title()) + 1
-            full_year = int(year) + 2000 * (len(year) == 2)
+            full_year = int(year) + 2000 if len(year) == 2 else int(year)
             if 2000 <= full_year < 3000:
                 found.add(datetime(full_year, number, int(day), hour, minute, second))
     return sorted(found)
 
 
-def spelt(moment: datetime | None) -> str:
+def format_time(moment: datetime | None) -> str:
     return f"{moment.day} {MONTHS[moment.month - 1]} {moment:%Y %H:%M}" if moment else ""
 
 

@@ -11,50 +11,53 @@ from pathlib import Path
 
 from hwgrader.assignment.folder import Assignment
 from hwgrader.classroom import adjustments
-from hwgrader.classroom.enrol import Course, Request, claim, enrol
-from hwgrader.classroom.folder import MarksFolder, digest, open_folder
-from hwgrader.classroom.marks import Scheme, Student
+from hwgrader.classroom.assignment_copy import AssignmentCopy, unpacked, update_copy
+from hwgrader.classroom.course import Course, Request, require_no_lost_policy, update_course
+from hwgrader.classroom.folder import BACKUP, MarksFolder, digest, open_folder
+from hwgrader.classroom.migration import migrate
 from hwgrader.classroom.pool import Pool
-from hwgrader.classroom.received import open_job, work_of
 from hwgrader.classroom.reports.writer import Reports
-from hwgrader.errors import InputError
+from hwgrader.classroom.student import Scheme, Student, adjustments_or_new_sheet, gather_students
+from hwgrader.classroom.work import open_job
+from hwgrader.errors import GraderFault, InputError
 from hwgrader.output import printable, write_whole
 from hwgrader.result import Result
 
 
-def _engine(assignment: Assignment) -> str:
-    """A digest of all that can change a result, the work apart."""
+def _empty_outdated_cache(
+    folder: MarksFolder, copy: AssignmentCopy, assignment: Assignment
+) -> None:
+    """The cache holds for one version of the assignment, the grader, Python and its packages."""
     code = [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
     # Installing a package rewrites its files. Asking for its version would take far longer.
     packages = [name.partition(".")[0] for name in ("numpy", "pytest", *assignment.packages)]
     files = [spec.origin for spec in map(find_spec, packages) if spec and spec.has_location]
     installed = [Path(file).stat().st_mtime for file in files if file]
-    rest = ascii([assignment.fingerprint, sys.version, installed]).encode()
-    return digest(b"\0".join([*code, rest]))
+    version = digest(
+        b"\0".join([*code, ascii([copy.versions[-1], sys.version, installed]).encode()])
+    )
+    if folder.cache.get("version") != version:
+        folder.cache.clear()
+        folder.cache["version"] = version
 
 
 def _show_progress(done: int, total: int) -> None:
     if sys.stderr.isatty():
-        print(f"\rGraded {done} of {total}", end="\n" * (done == total), file=sys.stderr)
+        print(f"\rGraded {done} of {total}", end="\n" if done == total else "", file=sys.stderr)
     elif done * 10 // total > (done - 1) * 10 // total:
         print(f"Graded {done} of {total}", file=sys.stderr)
 
 
-def _jobs(student: Student) -> set[str]:
-    work = student.work
-    return {work.job, *(attempt.job for attempt in work.attempts)} - {""} if work else set()
-
-
 def _grade(folder: MarksFolder, pool: Pool, students: list[Student]) -> dict[str, str]:
-    """Remember the result of each new job. Return the grader's faults, which are not remembered."""
-    needed = [{job for job in _jobs(student) if job not in folder.cache} for student in students]
-    needed, faults, saved = [jobs for jobs in needed if jobs], {}, time.monotonic()
+    """Cache the result of each new job. Return the grader's faults by job, which are not cached."""
+    works = [student.work for student in students if student.work]
+    needed = [jobs for work in works if (jobs := {j for j in work.jobs if j not in folder.cache})]
     print(f"To grade: {len(needed)}.", flush=True)
     waiting: dict[str, list[set[str]]] = {}
     for jobs in needed:
         for job in sorted(jobs):
             waiting.setdefault(job, []).append(jobs)
-    done = 0
+    faults, done, saved = {}, 0, time.monotonic()
     try:
         for job, text in pool.grade(waiting, lambda job: open_job(folder, job)):
             if fault := (result := json.loads(text))["grader_fault"]:
@@ -66,60 +69,84 @@ def _grade(folder: MarksFolder, pool: Pool, students: list[Student]) -> dict[str
                 if not jobs:
                     _show_progress(done := done + 1, len(needed))
             if time.monotonic() > saved + 1:  # all that even a killed run can lose
-                folder.save()
+                folder.commit()
                 saved = time.monotonic()
     finally:
-        folder.save()
+        folder.commit()
     return faults
 
 
-def _students(
-    folder: MarksFolder, course: Course, scheme: Scheme, assignment: Assignment
-) -> list[Student]:
-    path, parts = folder.path / adjustments.FILE, (scheme.functions, scheme.written)
-    decided, notices = adjustments.read_adjustments(path, course.ids(), *parts, course.policy.due)
-    course.notices += notices
-    students = []
-    for student in course.students:
-        decisions = decided.get(student, adjustments.Decisions())
-        policy, person = course.policy.extended(decisions.due), course.people.get(student)
-        sent = student in course.submitters
-        work = work_of(folder, student, assignment, policy.last_moment) if sent else None
-        name = (person and person.name) or course.submitters.get(student, "")
-        students.append(Student(student, name, work, person, decisions, policy))
-    return students
+def _scheme(
+    folder: MarksFolder, pool: Pool, assignment: Assignment, copy: AssignmentCopy, students: int
+) -> Scheme:
+    """The points come from grading the solution, which also proves that grading works here."""
+    if "proof" not in folder.cache:
+        pool.start(students)
+        try:
+            folder.cache["proof"] = json.loads(pool.prove())
+        except GraderFault as error:  # name the files that a person can edit
+            raise GraderFault(
+                f"{str(error).replace(str(assignment.folder), copy.source)}\n"
+                "`class` grades with a copy of the assignment, which has the files in its folder "
+                "and those that its settings name, but none whose name starts with a dot."
+            ) from None
+    result = Result.from_dict(folder.cache.get("proof")["result"])
+    points = {function.name: function.points for function in result.functions}
+    return Scheme(assignment.title, points, assignment.written)
 
 
-def grade_class(assignment: Assignment, request: Request, out: Path, workers: int) -> int:
+def _confinements(folder: MarksFolder, pool: Pool) -> list[str]:
+    """Each confinement under which the cached results were made."""
+    known = folder.cache.get("confinements", [folder.cache.get("proof")["confinement"]])
+    if pool.proof and (current := json.loads(pool.proof)["confinement"]) not in known:
+        known = folder.cache["confinements"] = [*known, current]
+    return known
+
+
+def _delete_unused_files(
+    folder: MarksFolder, course: Course, copy: AssignmentCopy, students: list[Student]
+) -> None:
+    needed = {*course.downloads.kept_files(), *copy.files.values()}
+    needed.add(folder.settings.get("roster", {}).get("kept"))
+    needed.update(*(student.work.kept_files() for student in students if student.work))
+    folder.delete_files_except(needed)
+
+
+def _run(folder: MarksFolder, request: Request, workers: int) -> int:
+    inputs = [path for path in (request.download, request.roster) if path]
+    copy, notices = update_copy(folder, request.assignment, inputs)
+    if folder.restored:
+        notices.insert(0, f"The folder's records were restored from {BACKUP}.")
+    with unpacked(folder, copy) as assignment:
+        _empty_outdated_cache(folder, copy, assignment)
+        with contextlib.closing(Pool(assignment, workers)) as pool:
+            if "proof" not in folder.cache:
+                pool.start(1)  # it loads the tests while we read the download
+            course = update_course(folder, request, assignment)
+            course.notices[:0] = notices
+            scheme = _scheme(folder, pool, assignment, copy, len(course.submitters))
+            sheet = adjustments_or_new_sheet(folder, course, scheme)
+            students = gather_students(folder, course, scheme, assignment, sheet)
+            folder.save()
+
+            if not (folder.path / adjustments.FILE).exists():
+                write_whole(folder.path / adjustments.FILE, sheet)
+            print(printable(f"Students: {len(students)}. Layout: {course.system}."))
+            faults = _grade(folder, pool, students)
+            confinements = _confinements(folder, pool)
+        code = Reports(folder, assignment, course, scheme, faults).write(students, confinements)
+    if request.remove_download:
+        _delete_unused_files(folder, course, copy, students)
+    return code
+
+
+def grade_class(request: Request, out: Path, workers: int) -> int:
     """Return the exit code: 1 if the grader failed on anyone, else 0."""
     if request.download and out.resolve().is_relative_to(request.download.resolve()):
         raise InputError(f"--out must be outside {request.download}, or it would be a student")
     with open_folder(out) as folder:
         if folder.is_new and not request.download:
             raise InputError(f"{out} has no class in it yet: give a download")
-        claim(folder, assignment)
-        if folder.settings.get("engine") != (engine := _engine(assignment)):
-            folder.settings["engine"] = engine
-            folder.cache.clear()
-        with contextlib.closing(Pool(assignment, workers)) as pool:
-            if "proof" not in folder.cache:
-                pool.start(1)  # it loads the tests while we read the download
-            course = enrol(folder, request, assignment)
-            if "proof" not in folder.cache:
-                pool.start(len(course.submitters))
-                folder.cache["proof"] = json.loads(pool.prove())
-            proof = folder.cache.get("proof")
-            points = {f.name: f.points for f in Result.from_dict(proof["result"]).functions}
-            scheme = Scheme(assignment.title, points, assignment.written)
-            students = _students(folder, course, scheme, assignment)
-            folder.save()
-
-            if not (out / adjustments.FILE).exists():
-                template = adjustments.template(course.submitters, scheme.written)
-                write_whole(out / adjustments.FILE, template)
-            print(printable(f"Students: {len(students)}. Layout: {course.system}."))
-            faults = _grade(folder, pool, students)
-            walls = folder.cache.get("walls", [proof["wall"]])
-            if pool.proof and (wall := json.loads(pool.proof)["wall"]) not in walls:
-                walls = folder.cache["walls"] = [*walls, wall]
-        return Reports(folder, assignment, course, scheme, faults).write(students, walls)
+        require_no_lost_policy(folder, request)
+        migrate(folder)
+        return _run(folder, request, workers)

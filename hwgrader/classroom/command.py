@@ -25,30 +25,39 @@ def count(text: str) -> int:
 
 
 def percentage(text: str) -> float:
-    if not 0 <= (value := 0 if text == NONE else float(text.removesuffix("%"))) <= 100:
+    value = 0 if text == NONE else float(text.removesuffix("%"))
+    if not 0 <= value <= 100:
         raise argparse.ArgumentTypeError("must be from 0 to 100")
     return value
 
 
 def _time(text: str) -> datetime | str:
-    from hwgrader.times import readings
+    from hwgrader.times import parse_times
 
     if text == NONE:
         return text
-    if len(found := readings(text)) != 1:
+    if len(found := parse_times(text)) != 1:
         problem = "can be read in two ways" if found else "is not a time"
         raise argparse.ArgumentTypeError(f'{text!r} {problem}: write it as "2027-02-03 23:59"')
     return found[0]
 
 
 def _class(args: argparse.Namespace) -> int:
+    from hwgrader.assignment.folder import load
     from hwgrader.classroom.batch import grade_class
-    from hwgrader.classroom.enrol import Request
+    from hwgrader.classroom.course import Request
 
-    policy = {name: getattr(args, name) for name in ("due", "late_penalty", "cutoff")}
+    policy = {name: getattr(args, name) for name in ("due", "late_penalty", "cutoff", "time_zone")}
     given = {name: None if v == NONE else v for name, v in policy.items() if v is not None}
-    request = Request(args.download, args.roster, args.column, given)
-    return grade_class(args.assignment, request, args.out, args.workers)
+    request = Request(
+        load(args.given_assignment) if args.given_assignment else None,
+        args.download,
+        args.roster,
+        args.column,
+        given,
+        args.remove_download,
+    )
+    return grade_class(request, args.out, args.workers)
 
 
 def _example(args: argparse.Namespace) -> int:
@@ -63,19 +72,27 @@ def add_commands(
 ) -> None:
     command = add_parser(
         "class",
-        parents=[common],
         help="grade a course system's download",
-        epilog="DIR remembers its downloads, the roster and the late policy. Times are the course "
-        f"system's local ones; `{NONE}` takes one back. Put your decisions in DIR/adjustments.csv.",
+        epilog="DIR keeps the assignment, the downloads, the roster and the late policy. Times are "
+        f"the course system's local ones; `{NONE}` takes one back. Put your decisions in "
+        "DIR/adjustments.csv.",
     )
     add = command.add_argument
     add("download", metavar="ZIP_OR_FOLDER", type=Path, nargs="?", help="added to what DIR has")
     add("--out", metavar="DIR", type=Path, required=True, help="the marks folder")
+    add(
+        "--assignment",
+        dest="given_assignment",
+        metavar="NAME_OR_FOLDER",
+        help="hw2, hw1, or an assignment's folder (default: the one that DIR has, or else hw2)",
+    )
     add("--roster", metavar="EXPORT", type=Path, help="the course system's gradebook export")
     add("--column", metavar="NAME", help="the roster's item to fill, if it has several")
     add("--due", metavar="TIME", type=_time, help='such as "2027-02-03 23:59"')
     add("--late-penalty", metavar="PERCENT", type=percentage, help="of the maximum, a day begun")
     add("--cutoff", metavar="TIME", type=_time, help="later attempts are not graded")
+    add("--time-zone", metavar="NAME", help="such as America/New_York, for clock changes")
+    add("--remove-download", metavar="NUMBER", help="take back a download, by number or name")
     add("--workers", metavar="N", type=count, default=available_cores(), help="default: all cores")
     command.set_defaults(run=_class)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from hwgrader.assignment.folder import Assignment
 from hwgrader.assignment.mistakes import Variant, rewritten, variants
 from hwgrader.authoring.starter import starter_sources
-from hwgrader.classroom.sheets import our_csv
+from hwgrader.classroom.sheets import csv_bytes
 from hwgrader.errors import InputError
 from hwgrader.output import printable, write_whole
 
@@ -21,7 +21,7 @@ Files = dict[str, bytes]
 DUE = "2027-02-03 23:59"
 _EARLY, _ON_TIME, _LATE = "2027-02-01-16-40-00", "2027-02-03-21-15-00", "2027-02-05-09-30-00"
 _ABSENT = 2
-_TELLTALE = b"""
+_COPIED_COMMENT = b"""
 # Note to self: I kept getting the shapes wrong here until office hours on Tuesday.
 # The trick was to print everyhting and compare it with the slides from week three.
 # If this breaks again, look at the order of the arguments before anything else.
@@ -44,7 +44,7 @@ def _attempts(
     """In each twenty students, a few need a person."""
     first, last = next(iter(assignment.files)), next(reversed(assignment.files))
     if number in (4, 12):
-        files[first] += _TELLTALE
+        files[first] += _COPIED_COMMENT
     if number % 20 == 5:
         files[f"{first[:-3]} (1).py"] = files.pop(first)
     elif number % 20 == 7:
@@ -88,11 +88,11 @@ def example_roster(assignment: Assignment, size: int) -> bytes:
             str(800000 + n),
             "",
             "Yes",
-            "Needs Grading" * (n <= size),
+            "Needs Grading" if n <= size else "",
         )
         for n in range(1, size + _ABSENT + 1)
     ]
-    return our_csv(header, rows)
+    return csv_bytes(header, rows)
 
 
 def write_example(assignment: Assignment, file: Path, size: int) -> None:

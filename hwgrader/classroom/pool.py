@@ -19,20 +19,19 @@ from multiprocessing.process import BaseProcess
 from typing import Any
 
 from hwgrader.assignment.folder import Assignment
+from hwgrader.classroom.work import Job
 from hwgrader.errors import GraderFault, InputError
 from hwgrader.result import Result
 
 TRIES = 3  # for one job, or for starting a process
 GRACE_SECONDS = 5  # for a process to close its sandbox in good order
 
-Job = tuple[dict[str, bytes], dict[str, str]]  # the sources and their slips
-
 
 def _as_json(value: object) -> str:
     return json.dumps(value, default=vars)
 
 
-def _end_with(lifeline: Any) -> None:
+def _stop_with_parent(parent_pipe: Any) -> None:
     """Interrupt this process when the parent lets go of the pipe, as it does even if killed."""
 
     def leave(*_: object) -> None:
@@ -41,7 +40,7 @@ def _end_with(lifeline: Any) -> None:
 
     def watch(main: int) -> None:
         with contextlib.suppress(EOFError, OSError):
-            lifeline.recv()
+            parent_pipe.recv()
         if sys.platform == "win32":
             _thread.interrupt_main()
         else:
@@ -50,21 +49,23 @@ def _end_with(lifeline: Any) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGTERM, leave)
-    if sys.platform != "win32":  # these reach the parent too, which answers for all
+    if sys.platform != "win32":  # these reach the parent too, which stops the others
         signal.signal(signal.SIGINT, lambda *_: None)
         signal.signal(signal.SIGHUP, lambda *_: None)
     threading.Thread(target=watch, args=(threading.get_ident(),), daemon=True).start()
 
 
-def _serve(assignment: Assignment, connection: Any, lifeline: Any) -> None:
-    """Send the proof that grading works here, then a result for each job. Or send why not."""
+def _serve(assignment: Assignment, connection: Any, parent_pipe: Any) -> None:
+    """Send the solution's result, then one for each job. If grading cannot work, send the error."""
     with contextlib.suppress(KeyboardInterrupt, EOFError, ConnectionError):
-        _end_with(lifeline)
+        _stop_with_parent(parent_pipe)
         from hwgrader.grader import Grader  # slow to import, and only needed here
 
         try:
             with Grader(assignment) as grader:
-                connection.send(_as_json({"result": grader.prove(), "wall": grader.confinement}))
+                connection.send(
+                    _as_json({"result": grader.prove(), "confinement": grader.confinement})
+                )
                 gc.freeze()  # or each full collection would walk all of pytest and NumPy
                 for job in iter(connection.recv, None):
                     connection.send(_as_json(grader.grade(*job)))
@@ -73,12 +74,12 @@ def _serve(assignment: Assignment, connection: Any, lifeline: Any) -> None:
 
 
 class Pool:
-    """Unlike a ProcessPoolExecutor, it survives the death of a process. It starts none unasked."""
+    """Starts processes as they are needed and, unlike a ProcessPoolExecutor, replaces dead ones."""
 
     def __init__(self, assignment: Assignment, workers: int) -> None:
         self._assignment, self._workers = assignment, workers
         self._context = multiprocessing.get_context("spawn")
-        self._lifeline, self._held = self._context.Pipe(duplex=False)
+        self._parent_pipe, self._parent_end = self._context.Pipe(duplex=False)
         self._processes: dict[Any, BaseProcess] = {}
         self._starting: set[Any] = set()
         self._idle: list[Any] = []
@@ -87,10 +88,10 @@ class Pool:
         self.proof = ""
 
     def start(self, jobs: int) -> None:
-        """Have enough processes on their way for so many jobs."""
+        """Start enough processes for so many jobs."""
         while len(self._processes) < min(jobs, self._workers):
             ours, theirs = self._context.Pipe()
-            arguments = self._assignment, theirs, self._lifeline
+            arguments = self._assignment, theirs, self._parent_pipe
             process = self._context.Process(target=_serve, args=arguments)
             process.start()
             theirs.close()
@@ -98,7 +99,7 @@ class Pool:
             self._starting.add(ours)
 
     def _listen(self) -> Iterator[tuple[str, str | None]]:
-        """Wait for news. Yield each job that ended, with None if its process died."""
+        """Wait for a message. Yield each job that ended, with None if its process died."""
         ready: list[Any] = wait([*self._starting, *self._busy])
         for connection in ready:
             key = self._busy.pop(connection, "")
@@ -122,7 +123,7 @@ class Pool:
                 raise GraderFault("the grading processes stop as soon as they start")
 
     def prove(self) -> str:
-        """Return, as JSON, the `result` of a right submission and the `wall` around the code."""
+        """Return, as JSON, the `result` of the solution and the `confinement` that it ran in."""
         while not self.proof:
             self.start(1)
             list(self._listen())
@@ -153,8 +154,8 @@ class Pool:
                 connection.send(None)
         for connection in self._idle:
             self._processes[connection].join(GRACE_SECONDS)
-        self._held.close()
+        self._parent_end.close()
         for connection, process in self._processes.items():
             connection.close()
             process.join()
-        self._lifeline.close()
+        self._parent_pipe.close()

@@ -6,15 +6,15 @@ docs/uploads.md has the four formats.
 from __future__ import annotations
 
 import re
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from hwgrader.classroom.sheets import Sheet, number, read_sheet, squash
 from hwgrader.errors import InputError
-from hwgrader.times import readings
+from hwgrader.intake.systems import System
+from hwgrader.times import parse_times
 
 
 @dataclass(eq=False)
@@ -22,8 +22,12 @@ class Person:
     ids: list[str]  # the first is the one for the gradebook
     name: str
     cells: list[str]
-    time: datetime | None = None  # of their submission, which Moodle gives only here
-    late: bool | None = None  # Moodle's own verdict
+    org_id: str = ""  # Brightspace's OrgDefinedId
+    # The rest is what Moodle's worksheet says of their submission.
+    time: datetime | None = None
+    late: bool | None = None
+    draft: bool = False
+    locked: bool = False  # the grade cannot be changed
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Item:
 
 @dataclass
 class Roster:
-    system: str
+    system: System
     sheet: Sheet
     people: list[Person]
     items: list[Item]  # read_roster leaves one
@@ -51,6 +55,10 @@ class Roster:
     @property
     def maximum(self) -> float:
         return number(self.item.maximum) or 0
+
+    def scaled(self, total: float, out_of: float) -> float:
+        """To hundredths, halves up, and never above the maximum, which Moodle would skip."""
+        return min(round(total * self.maximum / out_of + 1e-9, 2), self.maximum)
 
 
 def _cells(row: list[str], *columns: int | None) -> list[str]:
@@ -72,12 +80,14 @@ def _blackboard(sheet: Sheet) -> Roster | None:
     people = [Person(_cells(r, user), " ".join(_cells(r, *names)), r) for r in sheet.rows.values()]
     items = [item for item in graded if not item.maximum.lower().startswith("up to")]  # totals
     kept = [i for i in (user, *names, *others) if i is not None]
-    return Roster("Blackboard", sheet, people, items, kept)
+    return Roster(System.BLACKBOARD, sheet, people, items, kept)
 
 
 def _canvas(sheet: Sheet) -> Roster | None:
     user, section = sheet.column("ID"), sheet.column("Section")
     if user is None or section is None:
+        return None
+    if user not in (1, 2) or section < user:  # Canvas's import needs the order that it exported
         return None
     rows = list(sheet.rows.values())
     head = rows[: next((i for i, row in enumerate(rows) if row[user].strip()), len(rows))]
@@ -86,52 +96,71 @@ def _canvas(sheet: Sheet) -> Roster | None:
         Item(item.name, item.column, head[-1][item.column] if head else "")
         for item in _items(sheet, r"(.*)\((\d+)\)")
     ]
-    return Roster("Canvas", sheet, people, items, list(range(section + 1)), head)
+    return Roster(System.CANVAS, sheet, people, items, list(range(section + 1)), head)
 
 
 def _brightspace(sheet: Sheet) -> Roster | None:
     if (end := sheet.column("End-of-Line Indicator")) is None:
         return None
-    ids = sheet.column("Username"), sheet.column("OrgDefinedId", "Org Defined ID")
+    user, org_id = sheet.column("Username"), sheet.column("OrgDefinedId")
     names = sheet.column("First Name"), sheet.column("Last Name")
-    people = [
-        Person([i.lstrip("#") for i in _cells(r, *ids)], " ".join(_cells(r, *names)), r)
-        for r in sheet.rows.values()
-    ]
+    people = []
+    for row in sheet.rows.values():
+        ids = [cell.lstrip("#") for cell in _cells(row, user, org_id) if cell != "#"]
+        name = " ".join(_cells(row, *names))
+        people.append(Person(ids, name, row, "".join(_cells(row, org_id)).lstrip("#")))
     items = _items(sheet, r"(.*) Points Grade\s*<Numeric MaxPoints:\s*([^\s>]+).*")
-    kept = [i for i in (*ids, *names, end) if i is not None]
-    return Roster("Brightspace", sheet, people, items, kept)
+    kept = [i for i in (user, org_id, *names, end) if i is not None]
+    return Roster(System.BRIGHTSPACE, sheet, people, items, kept)
+
+
+def _moodle_maximum(sheet: Sheet) -> int | None:
+    """Find the maximum's column in a worksheet that is not in English, by the sheet's shape.
+
+    It has one number in every row. The grades are before it, and words after it.
+    """
+    rows = list(sheet.rows.values())
+    if len(sheet.header) < 6 or re.search(r"\d", "".join(sheet.header)):
+        return None
+    if not all(re.fullmatch(r"\D{3,}\d+", row[0]) for row in rows):
+        return None
+    columns = [{cell.strip() for cell in cells} for cells in zip(*rows)]
+    for i in reversed(range(2, len(columns) - 2)):
+        is_maximum = len(columns[i]) == 1 and number(min(columns[i]))
+        after_grades = all(number(cell) is not None for cell in columns[i - 1] - {"", "-"})
+        if is_maximum and after_grades and all(number(cell) is None for cell in columns[i + 1]):
+            return i
+    return None
 
 
 def _moodle(sheet: Sheet) -> Roster | None:
-    """The worksheet is in the marker's language. In another than English, its shape tells."""
     rows = list(sheet.rows.values())
     user, grade = sheet.column("Identifier"), sheet.column("Grade")
     most = sheet.column("Maximum grade")
     if user is None or grade is None:
-        user = 0
-        if len(sheet.header) < 6 or not all(re.fullmatch(r"\D{3,}\d+", row[0]) for row in rows):
+        if (most := _moodle_maximum(sheet)) is None:
             return None
-        alike = [i for i, cells in enumerate(zip(*rows)) if len(set(cells)) == 1]
-        maxima = [i for i in alike if re.fullmatch(r"\d+[.,]\d+", rows[0][i])]
-        if not maxima or re.search(r"\d", "".join(sheet.header)):
-            return None
-        grade, most = maxima[-1] - 1, maxima[-1]
+        user, grade = 0, most - 1
     elif sheet.column("Last modified (grade)") is None:
         return None
-    name, status, sent = map(sheet.column, ("Full name", "Status", "Last modified (submission)"))
+    name, sent = sheet.column("Full name"), sheet.column("Last modified (submission)")
+    status = sheet.column("Status", "Statut", "Estado", "Estatus", "Stato")
+    changeable = sheet.column("Grade can be changed")
     people = []
     for row in rows:
-        times, said = readings("".join(_cells(row, sent))), "".join(_cells(row, status)).lower()
+        times, said = parse_times("".join(_cells(row, sent))), "".join(_cells(row, status)).lower()
         person = Person(re.findall(r"\d+$", row[user].strip()), "".join(_cells(row, name)), row)
         person.time = times[0] if len(times) == 1 else None
         person.late = " late" in said if said.startswith("submitted") else None
+        # Translations of "Draft (not submitted)" keep its brackets, which no other status has.
+        person.draft = "(" in said.partition(" - ")[0]
+        person.locked = _cells(row, changeable) == ["No"]
         people.append(person)
     maximum = "".join(_cells(rows[0], most)) if rows else ""
     # A blank comment would erase the one in Moodle, and online text is the student's own.
     dropped = grade, sheet.column("Feedback comments"), sheet.column("Online text")
     kept = [i for i, cell in enumerate(sheet.header) if cell.strip() and i not in dropped]
-    return Roster("Moodle", sheet, people, [Item(sheet.header[grade], grade, maximum)], kept)
+    return Roster(System.MOODLE, sheet, people, [Item(sheet.header[grade], grade, maximum)], kept)
 
 
 _READERS: tuple[Callable[[Sheet], Roster | None], ...] = _blackboard, _brightspace, _canvas, _moodle
@@ -143,17 +172,23 @@ def _recognise(sheet: Sheet) -> Roster | None:
 
 def read_roster(data: bytes, label: str, column: str | None) -> Roster:
     """Read an export, and settle which of its items takes the marks."""
-    sheet = read_sheet(data, label, _recognise)
+    sheet = read_sheet(data, label, _recognise, ("Username", "ID", "OrgDefinedId", "Identifier"))
     if not (sheet and (roster := _recognise(sheet))):
         raise InputError(
             f"{label} is not a gradebook export from Blackboard, Canvas or Brightspace, or a "
-            "grading worksheet from Moodle. Give it with the headings that it came with"
+            "grading worksheet from Moodle. Give it with its columns and headings as they came"
         )
+    for line, row in sheet.above.items():
+        if len(_cells(row, *range(len(row)))) > max(2, len(sheet.header) // 3):  # more than a title
+            raise InputError(
+                f"{label}, line {line} is above the header, as after sorting: give the export as "
+                "it came"
+            )
     roster.people = [person for person in roster.people if person.ids]
     if not roster.people or not roster.items:
         raise InputError(f"{label} has no {'column for points' if roster.people else 'students'}")
     items = roster.items
-    if column is not None and roster.system != "Moodle":  # whose worksheet is for one item
+    if column is not None and roster.system is not System.MOODLE:  # whose worksheet is for one item
         exact = [i for i in items if column in (i.name, sheet.header[i.column])]
         items = exact or [i for i in items if squash(i.name) == squash(column)]
     if len(items) != 1:
@@ -170,57 +205,3 @@ def read_roster(data: bytes, label: str, column: str | None) -> Roster:
             f'but is out of "{roster.item.maximum}"'
         )
     return roster
-
-
-def _words(name: str) -> list[str]:
-    """Course systems reorder a name, and drop its punctuation to make a file name."""
-    words = re.split(r"[\s,_]+|(?<=\D)(?=\d)", unicodedata.normalize("NFC", name))
-    return sorted(filter(None, map(squash, words)))
-
-
-def match(
-    roster: Roster, submitters: Mapping[str, str], by_name: bool
-) -> tuple[dict[str, Person], dict[str, str]]:
-    """Join the roster to the submitters' ids and names, and never guess.
-
-    Return the person for each id in the gradebook, those who sent nothing included, and what a
-    marker must be told about an id. `by_name` is for Brightspace, whose export lacks the ids.
-    """
-    index: dict[object, list[Person]] = defaultdict(list)
-    for person in roster.people:
-        for key in {*map(str.casefold, person.ids), by_name and tuple(_words(person.name))}:
-            index[key].append(person)
-
-    def candidates(student: str, name: str) -> list[Person]:
-        found = index[tuple(_words(name)) if by_name and name else student.casefold()]
-        if roster.system == "Moodle":  # a group's number can be some participant's too
-            return [p for p in found if any({*_words(name)} <= {*_words(c)} for c in p.cells[:2])]
-        return found
-
-    claims = {student: candidates(student, name) for student, name in submitters.items()}
-    claimants: dict[Person, list[str]] = defaultdict(list)
-    for student, found in claims.items():
-        for person in found:
-            claimants[person].append(student)
-
-    people, doubts = {}, {}
-    for student, found in claims.items():
-        if len(found) == 1 and claimants[found[0]] == [student]:
-            people[student] = found[0]
-        elif found:
-            either = " or ".join(person.ids[0] for person in found)
-            doubts[student] = f"matches the roster twice, and may be {either}"
-        else:
-            doubts[student] = "not on the roster"
-    matched = set(people.values())
-    for person in (person for person in roster.people if person not in matched):
-        student, rivals = person.ids[0], claimants[person]
-        if len(index[student.casefold()]) > 1:
-            doubts[student] = "listed twice on the roster"
-            continue
-        if student in submitters:
-            student += " (roster)"
-        people[student] = person
-        if rivals:
-            doubts[student] = f"may have submitted as {' or '.join(rivals)}: if so, set a total"
-    return people, doubts

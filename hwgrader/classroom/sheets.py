@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import csv
 import io
+import itertools
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Final
@@ -15,12 +17,14 @@ from hwgrader.errors import InputError
 from hwgrader.output import printable
 
 MAX_BYTES = 50 * 2**20
+_TOP_ROWS = 20
 
 
 @dataclass
 class Sheet:
     header: list[str]
     rows: dict[int, list[str]]  # by line number; none is empty or shorter than the header
+    above: dict[int, list[str]]  # a title, or rows that sorting has put above the header
     separator: str
     encoding: str
 
@@ -29,7 +33,7 @@ class Sheet:
         wanted = {squash(name) for name in names}
         return next((i for i, cell in enumerate(self.header) if squash(cell) in wanted), None)
 
-    def like_this(self, rows: Iterable[Sequence[str]], quote_all: bool = False) -> bytes:
+    def write_alike(self, rows: Iterable[Sequence[str]], quote_all: bool = False) -> bytes:
         """Write other rows with this file's separator and encoding."""
         text = io.StringIO()
         quoting: Final = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
@@ -38,6 +42,7 @@ class Sheet:
 
 
 def squash(text: str) -> str:
+    """Keep only the letters and digits, in one case."""
     return re.sub(r"[\W_]+", "", text).casefold()
 
 
@@ -49,8 +54,31 @@ def read_bytes(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def read_sheet(data: bytes, label: str, fits: Callable[[Sheet], object]) -> Sheet | None:
-    """Find the separator and header row under which the file `fits`. A title is passed over."""
+def _rows(text: str, separator: str) -> tuple[dict[int, list[str]], str]:
+    """The rows that are not empty, by line number, and what stopped the reading, if anything."""
+    # Were it not strict, an unclosed quotation mark would swallow the rows after it.
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
+    rows, line = {}, 1
+    usual = csv.field_size_limit(MAX_BYTES)  # a Moodle cell can hold an essay
+    try:
+        for row in reader:
+            if "".join(row).strip():
+                rows[line] = row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        return rows, f"line {line}: check its quotation marks ({error})"
+    finally:
+        csv.field_size_limit(usual)
+    return rows, ""
+
+
+def read_sheet(
+    data: bytes, label: str, fits: Callable[[Sheet], object], headings: Collection[str]
+) -> Sheet | None:
+    """Find the separator and header row under which the file `fits`.
+
+    The header is near the top or, if it was sorted with the rows, has one of `headings`.
+    """
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{label} is a workbook or an archive: save it as CSV UTF-8")
     encoding = json.detect_encoding(data)  # Blackboard and Excel also write UTF-16
@@ -58,31 +86,26 @@ def read_sheet(data: bytes, label: str, fits: Callable[[Sheet], object]) -> Shee
         text = data.decode(encoding, "surrogateescape")
     except UnicodeError:
         raise InputError(f"{label} is damaged or is not text") from None
+    wanted = set(map(squash, headings))
     for separator in ",;\t|":
-        # Were it not strict, an unclosed quotation mark would swallow the rows after it.
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
-        rows, line, problem = [], 1, ""
-        usual = csv.field_size_limit(MAX_BYTES)  # a Moodle cell can hold an essay
-        try:
-            for row in reader:
-                rows += [(line, row)] * bool("".join(row).strip())
-                line = reader.line_num + 1
-        except csv.Error as error:
-            problem = f"{label}, line {line}: check its quotation marks ({error})"
-        finally:
-            csv.field_size_limit(usual)
-        for top, (_, header) in enumerate(rows[:20]):
-            if len(header) > 1:
-                below = {n: row + [""] * (len(header) - len(row)) for n, row in rows[top + 1 :]}
-                if fits(sheet := Sheet(header, below, separator, encoding)):
-                    if problem:
-                        raise InputError(problem)
-                    return sheet
+        rows, problem = _rows(text, separator)
+        lines = [line for line, row in rows.items() if len(row) > 1]
+        lower = (n for n in lines[_TOP_ROWS:] if not wanted.isdisjoint(map(squash, rows[n])))
+        for top in itertools.chain(lines[:_TOP_ROWS], itertools.islice(lower, _TOP_ROWS)):
+            header = rows[top]
+            others = {n: row + [""] * (len(header) - len(row)) for n, row in rows.items()}
+            above = {n: row for n, row in others.items() if n < top}
+            below = {n: row for n, row in others.items() if n > top and row != header}
+            if fits(sheet := Sheet(header, below, above, separator, encoding)):
+                if problem:
+                    raise InputError(f"{label}, {problem}")
+                return sheet
     return None
 
 
 def number(cell: str) -> float | None:
     """Read a number with either decimal sign. If it has both, the first groups thousands."""
+    cell = unicodedata.normalize("NFKC", cell)
     text = re.sub(r"\s|\.(?=\d{3},)|,(?=\d{3}\.)", "", cell).replace(",", ".")
     return float(text) if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d\d?)?", text) else None
 
@@ -93,7 +116,7 @@ def as_text(value: str) -> str:
     return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
 
 
-def our_csv(header: Sequence[str], rows: Iterable[Sequence[str | float | None]]) -> bytes:
+def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[str | float | None]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerow(map(as_text, header))
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(

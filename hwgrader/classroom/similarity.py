@@ -62,7 +62,7 @@ def _shape(statement: str) -> tuple[int, int]:
 
 @lru_cache(maxsize=4096)
 def _wording(line: str) -> tuple[int, int]:
-    """A key and a size. Five bytes make a word in any script, and anyone might write four."""
+    """A key, and the count of words beyond the first four. Five bytes count as a word."""
     words = " ".join(_WORD.findall(line)).casefold().encode()
     return hash(words), len(words) // 5 - 4
 
@@ -80,7 +80,8 @@ def _pieces(file: str, source: bytes, graded: Collection[str]) -> Iterator[Piece
                 if (wording := _wording(line))[1] > 0:
                     yield Piece(*wording, file, None, range(n, n + 1))
         number, end = number + len(said) - 1, found.end()
-        code.append('"' * (found[0][0] != "#") + "\n" * (len(said) - 1))
+        placeholder = "" if found[0].startswith("#") else '"'
+        code.append(placeholder + "\n" * (len(said) - 1))
     lines, first, depth = "".join([*code, text[end:]]).split("\n"), 0, 0
     for n, line in enumerate(lines, 1):
         depth += line.count("(") + line.count("[") - line.count(")") - line.count("]")
@@ -150,7 +151,7 @@ def find_pairs(
     given: Iterable[bytes],
     graded: Collection[str],
 ) -> list[Pair]:
-    """`read` gives a student's files, and each oddly wrong function with what is wrong in it.
+    """`read` gives a student's files, and each fault that has no small fix, with its function.
 
     What is in the `given` files counts for nothing.
     """
@@ -166,7 +167,8 @@ def find_pairs(
     # The whole class is in memory at once, so keep only numbers: each key and its size.
     kept, holders = [], Counter[int]()
     for student in students:
-        own = {p.key: p.size * (1 + (p.function is None)) for p in pieces_of(read(student)[0])}
+        pieces = pieces_of(read(student)[0])
+        own = {p.key: 2 * p.size if p.function is None else p.size for p in pieces}  # prose twice
         holders.update(own.keys())
         kept.append((array("q", own), array("q", own.values())))
     rare = min(8, max(2, len(students) // 7))

@@ -19,15 +19,12 @@ from hwgrader.errors import InputError
 from hwgrader.intake.entries import (
     MAX_ENTRIES,
     MAX_FOLDER_DEPTH,
-    SPECIAL,
-    TOO_DEEP,
     Entry,
+    Refusal,
     composed,
-    is_litter,
+    is_junk,
 )
 
-ENCRYPTED = "it is encrypted"
-NOT_DEFLATE = "its compression is not Deflate"  # zipfile cannot bound what the others inflate to
 # A second copy of hw2.tar.gz is named hw2.tar (1).gz or hw2.tar-1.gz.
 _ARCHIVE = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar[^.]*\.(gz|bz2|xz))$", re.IGNORECASE)
 _COMPRESSORS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ\0": "lzma"}
@@ -76,9 +73,9 @@ def _reading(complaint: str) -> Iterator[None]:
 
 
 def _entry(
-    label: str, name: str, read: Callable[[], bytes] | None, size: int, refused: str
+    label: str, name: str, read: Callable[[], bytes] | None, size: int, refused: Refusal | None
 ) -> Iterator[Entry]:
-    """Yield the member, unless it is litter."""
+    """Yield the member, unless it is junk."""
     path = composed(name).replace("\\", "/")
     if re.match(r"/|[A-Za-z]:/|\.\.(/|$)", posixpath.normpath(path)):
         raise InputError(f"{label} has an entry that points outside it: {name}")
@@ -86,10 +83,10 @@ def _entry(
     if any(len(part) > _MAX_NAME_LENGTH for part in parts):
         raise InputError(f"{label} has a name of more than {_MAX_NAME_LENGTH:,} characters")
     if ".." in parts:
-        refused = "it points outside its folder"
+        refused = Refusal.POINTS_OUTSIDE
     elif len(parts) > MAX_FOLDER_DEPTH + 1:
-        refused = TOO_DEEP
-    if parts and not any(map(is_litter, parts)):
+        refused = Refusal.TOO_DEEP
+    if parts and not any(map(is_junk, parts)):
         yield Entry(parts, None if path.endswith("/") else read, size, refused)
 
 
@@ -102,16 +99,16 @@ def _list_zip(stream: IO[bytes], label: str) -> Iterator[Entry]:
             return member.read(info.file_size + 1)  # whatever it would really inflate to
 
     for info in archive.infolist():
-        name, refused = info.filename, ""
+        name, refused = info.filename, None
         if not info.flag_bits & 0x800:  # not declared UTF-8, but macOS never declares it
             with suppress(UnicodeError):
                 name = name.encode("cp437").decode()
         if stat.S_ISLNK(info.external_attr >> 16):
-            refused = SPECIAL
+            refused = Refusal.SPECIAL
         elif info.flag_bits & 1:
-            refused = ENCRYPTED
+            refused = Refusal.ENCRYPTED
         elif info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            refused = NOT_DEFLATE
+            refused = Refusal.NOT_DEFLATE
         yield from _entry(label, name, partial(read, info), info.file_size, refused)
 
 
@@ -136,7 +133,7 @@ def _list_tar(stream: IO[bytes], label: str, allowance: Allowance) -> Iterator[E
             allowance.count(1, label)
             plain = info.isreg() and not info.issparse() and info.size >= 0
             reader = partial(read, info) if plain else None
-            refused = "" if plain or info.isdir() else SPECIAL
+            refused = None if plain or info.isdir() else Refusal.SPECIAL
             yield from _entry(label, info.name, reader, info.size, refused)
         # tarfile takes a damaged header, or a cut between two members, for the end.
         stream.seek(archive.offset)

@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from enum import Enum
 from functools import partial
 from pathlib import Path
 
@@ -14,13 +15,23 @@ from hwgrader.errors import InputError
 
 MAX_ENTRIES = 200_000
 MAX_FOLDER_DEPTH = 30
-SPECIAL = "it is a link or a special file"
-TOO_DEEP = f"it is more than {MAX_FOLDER_DEPTH} folders deep"
+MAX_FILE_BYTES = 200 * 2**20
 # Left by editors, tools and operating systems; never anybody's work.
-_LITTER = frozenset(
+_JUNK = frozenset(
     {".DS_Store", "Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__", "site-packages"}
     | {".git", ".ipynb_checkpoints", ".pixi", ".venv", ".idea", ".vscode", ".pytest_cache"}
 )
+
+
+class Refusal(Enum):
+    """Why a file is not read."""
+
+    SPECIAL = "it is a link or a special file"
+    TOO_DEEP = f"it is more than {MAX_FOLDER_DEPTH} folders deep"
+    TOO_LARGE = f"it is larger than {MAX_FILE_BYTES >> 20} MB"
+    POINTS_OUTSIDE = "it points outside its folder"
+    ENCRYPTED = "it is encrypted"
+    NOT_DEFLATE = "its compression is not Deflate"  # zipfile cannot bound what others inflate to
 
 
 @dataclass(frozen=True)
@@ -30,13 +41,13 @@ class Entry:
     parts: tuple[str, ...]
     read: Callable[[], bytes] | None = None
     size: int = 0
-    refused: str = ""  # why it will not be read
+    refused: Refusal | None = None
     when: tuple[int, ...] = ()  # sorts one student's files, oldest first
     late: bool = False
     time: datetime | None = None
     origin: str = ""  # the top-level name in the download
     doubt: str = ""  # why it may be somebody else's
-    delivery: int = 0  # tells apart the downloads of a system that records no times
+    delivery: int = 0  # tells apart the attempts of a system that numbers only files
 
     @property
     def moment(self) -> tuple[tuple[int, ...], int]:
@@ -51,8 +62,8 @@ class Entry:
         return self.parts[-1]
 
 
-def is_litter(name: str) -> bool:
-    return name in _LITTER or name.startswith("._")
+def is_junk(name: str) -> bool:
+    return name in _JUNK or name.startswith("._")
 
 
 def composed(name: str) -> str:
@@ -76,14 +87,14 @@ def list_folder(folder: Path) -> list[Entry]:
     def walk(path: str, above: tuple[str, ...]) -> Iterator[Entry]:
         for child in sorted(os.scandir(path), key=lambda child: child.name):
             parts = (*above, composed(child.name))
-            if is_litter(child.name):
+            if is_junk(child.name):
                 continue
             if child.is_symlink() or not (child.is_dir() or child.is_file()):
-                yield Entry(parts, refused=SPECIAL)
+                yield Entry(parts, refused=Refusal.SPECIAL)
             elif child.is_file():
                 yield Entry(parts, partial(_read_file, child.path), child.stat().st_size)
             elif len(parts) > MAX_FOLDER_DEPTH:
-                yield Entry(parts, refused=TOO_DEEP)
+                yield Entry(parts, refused=Refusal.TOO_DEEP)
             else:
                 yield Entry(parts)
                 yield from walk(child.path, parts)

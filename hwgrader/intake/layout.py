@@ -7,20 +7,20 @@ from dataclasses import dataclass, replace
 from hwgrader.intake.archives import is_archive
 from hwgrader.intake.entries import Entry
 from hwgrader.intake.survey import is_code
-from hwgrader.intake.systems import SYSTEMS, Labels, folders
-
-NO_SYSTEM = "a folder for each student"
+from hwgrader.intake.systems import READERS, Labels, System, folders, time_of
 
 
 @dataclass
 class Member:
+    """One student's part of a download."""
+
     student: str
     name: str
     entries: list[Entry]
 
 
-def _tops(entries: list[Entry]) -> dict[str, Entry]:
-    """The top level, including folders that a zip only implies."""
+def _top_level(entries: list[Entry]) -> dict[str, Entry]:
+    """The entries by their first name, including folders that a zip only implies."""
     return {e.parts[0]: e if len(e.parts) == 1 else Entry(e.parts[:1]) for e in entries}
 
 
@@ -29,7 +29,7 @@ class Level:
     """One folder of a download, read as if it were the class."""
 
     entries: list[Entry]
-    system: str
+    system: System
     labels: Labels
     beside: list[str]  # what lay beside the folders that enclose it
 
@@ -41,13 +41,22 @@ class Level:
                 member = members.setdefault(label.student, Member(label.student, "", []))
                 member.name = max(member.name, label.name)
                 parts = (label.file or top, *e.parts[1:])
-                sent = label.when, label.late, label.time, top, label.doubt
-                member.entries.append(Entry(parts, e.read, e.size, e.refused, *sent))
+                member.entries.append(
+                    replace(
+                        e,
+                        parts=parts,
+                        when=label.when,
+                        late=label.late,
+                        time=time_of(label.when),
+                        origin=top,
+                        doubt=label.doubt,
+                    )
+                )
         return list(members.values())
 
     @property
     def strays(self) -> list[str]:
-        return self.beside + [top for top in _tops(self.entries) if top not in self.labels]
+        return self.beside + [top for top in _top_level(self.entries) if top not in self.labels]
 
     @property
     def has_loose_work(self) -> bool:
@@ -60,13 +69,13 @@ class Level:
 
 def recognise(entries: list[Entry], beside: list[str]) -> Level:
     """Find the system that explains the most top-level entries."""
-    tops = _tops(entries)
-    readings = [(system, read(tops)) for system, read in SYSTEMS.items()]
+    tops = _top_level(entries)
+    readings = [(system, read(tops)) for system, read in READERS.items()]
     system, labels = max(readings, key=lambda reading: len(reading[1]))
     plain = folders(tops)
     if labels and (len(labels) >= len(plain) or len(labels) > len(plain.keys() - labels.keys())):
         return Level(entries, system, labels, beside)
-    return Level(entries, NO_SYSTEM, plain, beside)
+    return Level(entries, System.NONE, plain, beside)
 
 
 def find_class(entries: list[Entry]) -> Level:
@@ -74,9 +83,9 @@ def find_class(entries: list[Entry]) -> Level:
     levels = [recognise(entries, [])]
     while True:
         level = levels[-1]
-        if level.system != NO_SYSTEM:
+        if level.system is not System.NONE:
             return level
-        if levels[1:] and level.has_loose_work and not level.has_work_in_folders:
+        if len(levels) > 1 and level.has_loose_work and not level.has_work_in_folders:
             break
         if len(level.labels) > 1:
             return level

@@ -12,16 +12,17 @@ from hwgrader.assignment.folder import Assignment
 from hwgrader.errors import InputError
 from hwgrader.intake.archives import is_archive
 from hwgrader.intake.choice import Choice, number_attempts
-from hwgrader.intake.crowds import holds_a_download, people
 from hwgrader.intake.entries import Entry, file_entry, list_folder
 from hwgrader.intake.modules import may_import_own
-from hwgrader.intake.receipts import is_receipt, read_receipt
+from hwgrader.intake.notes import doubts, remarks
+from hwgrader.intake.receipts import Receipt, is_receipt, read_receipt
+from hwgrader.intake.several_students import holds_a_download, student_folders
 from hwgrader.intake.survey import MAX_UNPACKED_BYTES, Survey
-from hwgrader.intake.unseen import doubts, remarks
 from hwgrader.output import listed
 from hwgrader.times import is_past
 
 MAX_NOTES = 10
+MAX_QUOTED = 200  # characters of a comment
 _USE_CLASS = "grade a class with `hwgrader class`, or give one student's files"
 
 
@@ -29,9 +30,14 @@ _USE_CLASS = "grade a class with `hwgrader class`, or give one student's files"
 class Attempt:
     time: datetime | None
     files: list[Entry]  # as sent, graded or not, receipts apart
-    comments: list[str]  # what the student typed in a receipt's text box and comments
+    receipts: list[Receipt]
     sources: dict[str, bytes]  # what would have been graded, had this been the last attempt
     slips: dict[str, str]
+
+    @property
+    def comments(self) -> list[str]:
+        """What the student typed in a receipt's text box and comments."""
+        return [text for receipt in self.receipts for text in receipt.comments]
 
 
 @dataclass
@@ -47,9 +53,11 @@ class Submission:
     attempts: list[Attempt] = field(default_factory=list)  # oldest first
 
 
-def _quoted(comment: str) -> str:
+def comment_note(comment: str) -> str:
     line = re.sub(r"\s+", " ", comment)
-    return f'the student wrote: "{line[:200]}{"..." * (len(line) > 200)}"'
+    if len(line) > MAX_QUOTED:
+        line = line[:MAX_QUOTED] + "..."
+    return f'the student wrote: "{line}"'
 
 
 def _submission(
@@ -64,17 +72,18 @@ def _submission(
     choice = Choice([], [], numbers, assignment)
     for number, group in groups.items():
         sent = [copy for copy in survey.copies if numbers[copy.entry.moment] == number]
-        scripts = [script for script in survey.scripts if numbers[script.entry.moment] <= number]
+        so_far = counted | {number}
+        scripts = [script for script in survey.scripts if numbers[script.entry.moment] in so_far]
         then = Choice(choice.copies + sent, scripts, numbers, assignment)
         files = [e for e in group if (e.read or e.refused) and not is_receipt(e)]
-        comments = [text for e in group if is_receipt(e) for text in read_receipt(e).comments]
-        attempts.append(Attempt(group[0].time, files, comments, then.sources, then.slips))
+        receipts = [read_receipt(e) for e in group if is_receipt(e)]
+        attempts.append(Attempt(group[0].time, files, receipts, then.sources, then.slips))
         if not is_past(cutoff, group[0].time):
             counted.add(number)
             choice = then
 
     private = sorted({entry.doubt for entry in entries if entry.doubt})[:1]
-    private += [_quoted(comment) for attempt in attempts for comment in attempt.comments]
+    private += [comment_note(comment) for attempt in attempts for comment in attempt.comments]
     doubted = private.copy()
     if after := [e.path for a in attempts if is_past(cutoff, a.time) for e in a.files]:
         doubted.append(f"sent after the cutoff, and not graded: {listed(after)}")
@@ -104,10 +113,11 @@ def choose_files(
 
 
 def _list_own_folder(folder: Path, assignment: Assignment) -> list[Entry]:
-    """Where the work is under way in the right files, whatever else lies around is not meant.
+    """List a folder that `check` was given.
 
-    Only a notebook beside an unfinished file may be further on. A file that imports anything but
-    a library needs the rest of the folder.
+    If it has every file under the right name, each with a function written, list only those and,
+    while one is unfinished, the notebooks beside them. If one of them may import a module of the
+    student's own, list everything.
     """
     paths = [folder / file for file in assignment.files]
     solution = list(assignment.solution.values())
@@ -140,7 +150,7 @@ def find_submission(paths: Sequence[Path], assignment: Assignment) -> Submission
         elif path.name not in assignment.files:  # an absent file is graded as missing
             raise InputError(f"{path} is not a file or a folder")
     survey = Survey(entries, assignment)
-    folders = people(survey, assignment)
+    folders = student_folders(survey, assignment)
     if holds_a_download(survey) or len(folders) > 1:
         given = listed([str(path) for path in paths])
         example = f" ({listed([parts[-1] for parts in folders])})" if folders else ""

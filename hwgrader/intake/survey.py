@@ -53,7 +53,7 @@ class Survey:
         self._follow_imports()
 
     def _follow_imports(self) -> None:
-        """Credit a copy with the functions that it imports. A module of a copy is not a copy."""
+        """Count the functions that a copy imports as its own, and their module as no rival."""
         imported = set()
         for copy in self.copies:
             if copy.claim != Claim.NAME:
@@ -79,7 +79,7 @@ class Survey:
                 return
             packed = is_archive(entry.name)
             if entry.refused:
-                self._leave_out(entry, entry.refused)
+                self._leave_out(entry, entry.refused.value)
             elif not entry.read or is_receipt(entry):
                 continue
             elif packed and depth == MAX_ARCHIVE_DEPTH:

@@ -5,22 +5,35 @@ Each reader maps the names that it recognises to a `Label`. docs/downloads.md ha
 
 from __future__ import annotations
 
-import itertools
 import re
 import statistics
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
+from enum import Enum
 
 from hwgrader.intake.archives import archive_stem
+from hwgrader.intake.blackboard import parse_name, possible_usernames, sender_of
 from hwgrader.intake.entries import Entry
-from hwgrader.intake.receipts import read_receipt
 from hwgrader.times import MONTHS
+
+
+class System(str, Enum):
+    BLACKBOARD = "Blackboard"
+    CANVAS = "Canvas"
+    MOODLE = "Moodle"
+    BRIGHTSPACE = "Brightspace"
+    NONE = "a folder for each student"
+
+    def __str__(self) -> str:
+        return self.value
 
 
 @dataclass(frozen=True)
 class Label:
+    """What a top-level name says of its entry."""
+
     student: str
     name: str = ""
     file: str = ""  # the name that the student gave the file, where the system has prefixed it
@@ -28,50 +41,38 @@ class Label:
     late: bool = False
     doubt: str = ""
 
-    @property
-    def time(self) -> datetime | None:
-        try:
-            year, month, day, hour, minute, second = self.when
-            return datetime(year, month, day, hour, minute, second)
-        except ValueError:  # `when` is no time
-            return None
+
+def time_of(when: tuple[int, ...]) -> datetime | None:
+    """The time of an attempt, if the system orders attempts by time."""
+    try:
+        year, month, day, hour, minute, second = when
+        return datetime(year, month, day, hour, minute, second)
+    except ValueError:
+        return None
 
 
-Tops = Mapping[str, Entry]
+TopLevel = Mapping[str, Entry]
 Labels = dict[str, Label]
 
-_BLACKBOARD = re.compile(r"(.+?_.+?)_attempt_(\d{4}(?:-\d\d){5})(?:\.txt|_(.+))?", re.DOTALL)
 
-
-def blackboard(tops: Tops) -> Labels:
-    """Both the assignment and the username can hold underscores, so the split is inferred.
-
-    A receipt that names its user settles it. Otherwise the assignment is what all names share.
-    """
-    found = {top: match for top in tops if (match := _BLACKBOARD.fullmatch(top))}
-    known, assignments = {}, Counter[str]()
-    for top, match in found.items():
-        if match[3] is None and match[1] not in known:
-            receipt = read_receipt(tops[top])
-            if receipt.username and match[1].endswith(f"_{receipt.username}"):
-                known[match[1]] = Label(receipt.username, receipt.name)
-                assignments[match[1].removesuffix(receipt.username)] += 1
-    words = zip(*(match[1].split("_")[:-1] for match in found.values()))
-    shared = itertools.takewhile(lambda column: len(set(column)) == 1, words)
-    prefixes = [prefix for prefix, _ in assignments.most_common(3)]
-    prefixes.append("".join(f"{column[0]}_" for column in shared))
-
-    def owner(stem: str) -> Label:
-        prefix = next(p for p in prefixes if stem.startswith(p) and stem != p)
-        return Label(stem.removeprefix(prefix) if prefix else stem.partition("_")[2])
-
+def blackboard(tops: TopLevel) -> Labels:
+    """A student whose username is in doubt goes by the whole stem."""
+    found = {top: name for top in tops if (name := parse_name(top))}
+    if len({name.word for name in found.values()}) > 1:  # a site has one word for "attempt"
+        ((word, uses),) = Counter(name.word for name in found.values()).most_common(1)
+        if uses <= len(found) / 2:
+            word = "attempt"
+        found = {top: name for top, name in found.items() if name.word in (word, "attempt")}
+    receipts: dict[str, list[Entry]] = defaultdict(list)
+    for top, name in found.items():
+        if not name.file:
+            receipts[name.stem].append(replace(tops[top], origin=top))
+    stems = dict.fromkeys(name.stem for name in found.values())
+    senders = {stem: sender_of(stem, receipts[stem]) for stem in stems}
+    usernames = possible_usernames({stem: sender.username for stem, sender in senders.items()})
+    ids = {stem: names[0] if len(names) == 1 else stem for stem, names in usernames.items()}
     return {
-        top: replace(
-            known.get(match[1]) or owner(match[1]),
-            file=match[3] or "",
-            when=tuple(map(int, match[2].split("-"))),
-        )
-        for top, match in found.items()
+        top: Label(ids[n.stem], senders[n.stem].name, n.file, n.when) for top, n in found.items()
     }
 
 
@@ -100,7 +101,7 @@ def is_canvas_attachment(entry: Entry) -> bool:
     return any(label.when and label.when == entry.when[-1:] for label in readings)
 
 
-def canvas(tops: Tops) -> Labels:
+def canvas(tops: TopLevel) -> Labels:
     """Three numbers in a row have two readings: one ends the name, or one starts the file.
 
     Prefer a student seen in another entry, then an attachment id that occurs once, then ids as
@@ -135,32 +136,45 @@ _MOODLE = re.compile(r"(.*?)(?:_(\d*))?_assignsubmission_[a-z]+(?:_(.*))?", re.D
 _GROUPS = "check the id: this is a download of groups, so the number is a group's, not a student's"
 
 
-def moodle(tops: Tops) -> Labels:
-    """Only the default group has no number, so it gives a group assignment away."""
+def moodle(tops: TopLevel) -> Labels:
+    """Only the default group has no number, so it is the one sign of a download of groups."""
     found = {top: match for top in tops if (match := _MOODLE.fullmatch(top))}
     doubt = "" if all(match[2] for match in found.values()) else _GROUPS
     return {top: Label(m[2] or m[1], m[1], m[3] or "", doubt=doubt) for top, m in found.items()}
 
 
-# The time is the first piece after the name that has a year. A flat download adds the file's name.
+# The time is the first piece after the name that has a year. Some sites end the name with the
+# student's OrgDefinedId, with or without a space after it. A flat download adds the file's name.
 _BRIGHTSPACE = re.compile(
-    r"(\d+)-\d+ - (.*?) - (?=(?:(?! - ).){0,40}\d{4})(.*?)(?: - (.+))?", re.DOTALL
+    r"(?P<id>\d+)-\d+ - (?P<name>.*?)(?: (?P<org_id>[A-Za-z]{0,3}\d{4,}) ?| )- "
+    r"(?=(?:(?![ \d]- ).){0,40}(?<!\d)20\d\d(?!\d))(?P<time>.*?)(?: - (?P<file>.+))?",
+    re.DOTALL,
 )
 _TIME = re.compile(r"([A-Za-z]{3})\w* (\d\d?), (\d{4}) (\d\d?)\D?(\d\d)\s?([AP])M")
 
 
-def brightspace(tops: Tops) -> Labels:
+def brightspace(tops: TopLevel) -> Labels:
     def when(text: str) -> tuple[int, ...]:
         if not (time := _TIME.match(text)) or time[1] not in MONTHS:
             return ()
-        hour = int(time[4]) % 12 + 12 * (time[6] == "P")
+        hour = int(time[4]) % 12
+        if time[6] == "P":
+            hour += 12
         return int(time[3]), MONTHS.index(time[1]) + 1, int(time[2]), hour, int(time[5]), 0
 
     found = {top: match for top in tops if (match := _BRIGHTSPACE.fullmatch(top))}
-    return {top: Label(m[1], m[2], m[4] or "", when(m[3])) for top, m in found.items()}
+    return {
+        t: Label(m["id"], m["name"], m["file"] or "", when(m["time"])) for t, m in found.items()
+    }
 
 
-def folders(tops: Tops) -> Labels:
+def org_defined_id(top: str) -> str:
+    """The id by which Brightspace's export knows the student, if the entry's name holds it."""
+    match = _BRIGHTSPACE.fullmatch(top)
+    return (match["org_id"] or "") if match else ""
+
+
+def folders(tops: TopLevel) -> Labels:
     """No system: a folder, or an archive, for each student."""
     labels = {top: Label(top) for top, entry in tops.items() if not entry.read and top[0] != "."}
     return labels | {
@@ -169,9 +183,9 @@ def folders(tops: Tops) -> Labels:
 
 
 # Where two readers recognise as many entries, the first wins.
-SYSTEMS: dict[str, Callable[[Tops], Labels]] = {
-    "Blackboard": blackboard,
-    "Moodle": moodle,
-    "Brightspace": brightspace,
-    "Canvas": canvas,
+READERS: dict[System, Callable[[TopLevel], Labels]] = {
+    System.BLACKBOARD: blackboard,
+    System.MOODLE: moodle,
+    System.BRIGHTSPACE: brightspace,
+    System.CANVAS: canvas,
 }

@@ -1,13 +1,14 @@
 """Lateness, adjustments and written parts. The toy assignment is out of 2.5."""
 
 import random
+import zoneinfo
 from datetime import datetime, timedelta
 
 import pytest
 
 from hwgrader.classroom.lateness import Policy
 from hwgrader.errors import InputError
-from hwgrader.times import readings, spelt
+from hwgrader.times import format_time, parse_times
 from tests.classroom.toy import DUE, blackboard, blackboard_roster, code, rows_of
 
 TIMES = {"a": "02-03-23-59-59", "b": "02-04-00-00-00", "c": "02-04-23-59-30", "d": "02-20-09-00-00"}
@@ -85,11 +86,14 @@ def test_a_slip_and_the_penalty_stay_under_a_functions_new_points_but_not_a_tota
     assert marking.text("adjustments.csv") == before and marking.graded == []
 
 
-def test_a_zero_for_work_that_could_not_be_read_waits_for_a_person(marking):
+def test_work_that_could_not_be_read_waits_for_a_person(marking):
     download = marking.zip(blackboard("a", b"Rar!", file="work.rar"))
     row = marking.run(download, "--roster", marking.file("r.csv", blackboard_roster("a")))["a"]
-    assert (row["total"], row["status"], row["look"]) == ("0", "nothing to grade", "yes")
-    assert rows_of(marking.out / "upload.csv") == []
+    assert (row["total"], row["status"], row["look"]) == ("", "nothing to grade", "yes")
+    assert rows_of(marking.out / "upload.csv") == [] and row["split"] == ""
+    assert "no mark yet" in marking.text("feedback/a.txt")
+    marking.run(marking.zip(blackboard("b", code(split="no"))))
+    assert "Mean 2.0, median 2," in marking.text("summary.html")
     marking.add_essay()
     marking.adjust("a,essay,2,")
     assert marking.run()["a"]["status"] == "nothing to grade"
@@ -136,6 +140,8 @@ def test_adjustments_as_spreadsheets_save_them(marking, saved):
         ("a,fit,1,", 'no item "fit": there are split, Ridge.fit, total, due'),
         ("a,split,0.6,", "from 0 to 0.5"),
         ("a,total,-1,", "from 0 to 2.5"),
+        ("a,total,+1,bonus", "would set total to 1, not add"),
+        ("a,split,+0.5,", "would set split to 0.5, not add"),
         ("a,total,nan,", "from 0 to 2.5"),
         ("a,total,,", "from 0 to 2.5"),
         ("a,total,1,5", "write 1.5"),
@@ -162,12 +168,12 @@ def test_any_time_is_read_back_however_it_is_written():
     forms += ["%b %d, %Y %I:%M%p", "%Y/%m/%d %H:%M"]
     for _ in range(200):
         time = datetime(2027, 1, 1) + timedelta(minutes=rng.randrange(10**6))
-        for text in (spelt(time), *map(time.strftime, forms)):
-            assert readings(text) == [time], text
+        for text in (format_time(time), *map(time.strftime, forms)):
+            assert parse_times(text) == [time], text
         for form in ("%m/%d/%y %H:%M", "%d-%m-%Y %H:%M"):
-            assert time in readings(time.strftime(form))
-    assert readings("2027-02-30") == readings("2027-02-03 25:00") == readings("2027") == []
-    assert readings("46423,99930556") == readings("46423") == [datetime(2027, 2, 5, 23, 59)]
+            assert time in parse_times(time.strftime(form))
+    assert parse_times("2027-02-30") == parse_times("2027-02-03 25:00") == parse_times("2027") == []
+    assert parse_times("46423,99930556") == parse_times("46423") == [datetime(2027, 2, 5, 23, 59)]
 
 
 def test_days_late_counts_the_days_begun():
@@ -186,3 +192,51 @@ def test_a_zero_is_uploaded_but_listed_until_a_person_confirms_it(marking):
     ]
     marking.adjust("a,total,0,It is the starter")
     assert marking.run()["a"]["look"] == ""
+
+
+@pytest.mark.parametrize("others", [0, 30])
+def test_adjustments_that_were_sorted_with_their_header_all_apply(marking, others):
+    users = ["ann", *(f"b{number}" for number in range(others)), "zed"]
+    late = {n: c for u in users for n, c in blackboard(u, code(), TIMES["b"]).items()}
+    marking.run(marking.zip(late), "--due", DUE, "--late-penalty=10")
+    lines = ["student,item,value,reason", *(f"{user},due,2027-02-05,Ill" for user in users)]
+    marking.file("marks/adjustments.csv", "\n".join(sorted(lines)))
+    assert marking.totals() == dict.fromkeys(users, "2.5")
+    marking.file("marks/adjustments.csv", "\n".join(["anne,total,1,", *lines]))
+    with pytest.raises(InputError, match=r'line 1: there is no student "anne"'):
+        marking.run()
+
+
+def receipt(time, zone):
+    text = f"Name: Jo (a)\nAssignment: Toy\nDate Submitted: Monday, 2027 12:29:00 AM {zone}\n"
+    return blackboard("a", code(), time) | {f"Toy_a_attempt_2027-{time}.txt": text}
+
+
+@pytest.mark.skipif(not zoneinfo.available_timezones(), reason="needs the time zone database")
+@pytest.mark.parametrize(
+    ("due", "sent", "zone", "options", "days"),
+    [  # New York's clocks go forward on 14 March 2027, and back on 7 November
+        ("2027-03-13", "03-15-00-29-00", "EDT", [], "1"),
+        ("2027-03-13", "03-15-00-29-00", "", ["--time-zone=America/New_York"], "1"),
+        ("2027-03-13", "03-15-00-29-00", "", [], "2"),
+        ("2027-03-13", "03-15-00-29-00", "MST", [], "2"),  # Arizona's do not change
+        ("2027-03-13", "03-15-01-29-00", "EDT", [], "2"),
+        ("2027-11-06", "11-07-23-29-00", "EST", ["--time-zone=America/New_York"], "2"),
+    ],
+)
+def test_hours_count_across_a_clock_change(marking, due, sent, zone, options, days):
+    marking.run(marking.zip(receipt(sent, zone)), "--due", due, *options)
+    row = marking.run()["a"]
+    assert (row["days_late"], row["look"]) == (days, "")
+
+
+def test_without_a_zone_database_a_near_case_is_listed(marking, monkeypatch):
+    def unknown(name):
+        raise zoneinfo.ZoneInfoNotFoundError(name)
+
+    monkeypatch.setattr("hwgrader.classroom.lateness.ZoneInfo", unknown)
+    row = marking.run(marking.zip(receipt("03-15-00-29-00", "EDT")), "--due=2027-03-13")["a"]
+    assert row["look"] == "yes" and "clock change" in row["notes"]
+    assert marking.run("--due=2027-03-13 12:00")["a"]["look"] == ""
+    with pytest.raises(InputError, match=r"unknown here.*tzdata"):
+        marking.run("--time-zone=America/New_York")

@@ -10,10 +10,10 @@ from urllib.parse import unquote
 import pytest
 
 from hwgrader.classroom.listing import owners
-from hwgrader.classroom.marks import Scheme
 from hwgrader.classroom.reports.summary import summary_page
 from hwgrader.classroom.reports.writer import file_stems
 from hwgrader.classroom.similarity import Pair
+from hwgrader.classroom.student import Scheme
 from tests.classroom.toy import blackboard, blackboard_roster, code
 from tests.grader.archives import zipped
 
@@ -75,7 +75,8 @@ def test_in_a_browser_a_students_text_and_files_are_shown_and_never_run(site, tm
     def shown(page):
         flags = ["headless", "disable-gpu", "no-first-run", "disable-background-networking"]
         flags += ["disable-component-update", f"user-data-dir={tmp_path / 'profile'}", "dump-dom"]
-        flags += ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+        if hasattr(os, "geteuid") and os.geteuid() == 0:
+            flags.append("no-sandbox")
         command = [BROWSER, *(f"--{flag}" for flag in flags), page.as_uri()]
         return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=90).stdout
 

@@ -1,12 +1,16 @@
 """From each system's export to the files that go back."""
 
+import io
+import json
 import zipfile
 
 import pytest
 
 from hwgrader.classroom.roster import read_roster
 from hwgrader.errors import InputError
-from tests.classroom.toy import DUE, blackboard, blackboard_roster, code, rows_of
+from tests.classroom.toy import DUE, blackboard, blackboard_roster, code, moodle, rows_of, worksheet
+from tests.grader.archives import zipped
+from tests.intake.work import notebook, tarred
 
 HALF, MOST = code(fit="no"), code(split="no")  # a fifth and four fifths of the points
 
@@ -50,24 +54,15 @@ def test_blackboard_gets_its_own_encoding_one_column_and_feedback_on_one_line(ma
     assert "&lt;b&gt;half&lt;/b&gt; &amp; n&#233;<br>" in row[9]
 
 
-def test_blackboard_keeps_the_markers_notes_and_warns_before_lowering_a_mark(marking):
-    export = "Username,Toy [Total Pts: 10] |7,Grading Notes,Notes Format\nann,9,see me,HTML\n"
-    rows = marking.run(marking.zip(blackboard("ann", MOST)), "--roster", marking.file("r", export))
+def test_blackboard_keeps_what_a_marker_typed_there(marking):
+    header = "Username,Toy [Total Pts: 10] |7,Grading Notes,Notes Format,Feedback to Learner\n"
+    export = marking.file("r", f"{header}ann,,see me,HTML,Good & clear\n")
+    marking.run(marking.zip(blackboard("ann", MOST)), "--roster", export)
     (row,) = rows_of(marking.out / "upload.csv")
     assert (row["Grading Notes"], row["Notes Format"]) == ("see me", "HTML")
-    assert "lowers the roster's 9 to 8" in rows["ann"]["notes"]
-
-
-def test_only_a_regrade_silences_the_warning_of_a_lowered_mark(marking):
-    marking.add_essay()
-    roster = marking.file("r", "Username,Toy [Total Pts: 9] |7\nann,9\n")
-    marking.run(marking.zip(blackboard("ann", MOST)), "--roster", roster)
-    rows = "ann,essay,2,", "ann,due,2027-02-05,Ill"
-    marking.adjust(*rows)
-    assert "lowers the roster's 9 to 8" in marking.run()["ann"]["notes"]
-    for regrade in ("ann,split,0,Read again", "ann,total,4,Read again"):
-        marking.adjust(*rows, regrade)
-        assert marking.run()["ann"]["look"] == ""
+    assert row["Feedback to Learner"].startswith("Good &amp; clear<pre>Toy feedback for ann")
+    marking.run("--roster", marking.file("r", marking.text("upload.csv")))
+    assert rows_of(marking.out / "upload.csv") == [row]
 
 
 @pytest.mark.parametrize(("comma", "point"), [(",", "."), (";", ",")])
@@ -91,7 +86,7 @@ def test_canvas(marking, comma, point):
         "    Points Possible||||7.00\nRobin Park|41|8001|S1|1.4\n"
     )
     ((name, text),) = feedback_zip(marking).items()
-    assert name == "parkrobin_41_911_feedback.txt" and text.startswith("Toy feedback for 41")
+    assert name == "parkrobin_41_907_feedback.txt" and text.startswith("Toy feedback for 41")
     assert "no times, so the late policy was applied to nobody" in marking.said
     assert "applied to nobody" in marking.text("summary.html")
 
@@ -136,12 +131,86 @@ def test_a_moodle_resubmission_never_borrows_the_time_of_another_attempt(marking
     assert (row["total"], row["submitted"]) == ("0.5", "2027-02-04 21:15:00")
 
 
-def test_a_moodle_worksheet_in_another_language(marking):
-    header = "ID,Vollständiger Name,Status,Bewertung,Bestwertung,Änderbar,Geändert,Kommentar\r\n"
-    row = 'Teilnehmer/in501,Zoë Park,Abgegeben,{},"8,00",Ja,-,Gut\r\n'
+@pytest.mark.parametrize(
+    ("maximum", "grade", "mark"), [('"8,00"', "", '"6,4"'), ("8", "", "6.4"), ("100", "80", "80")]
+)
+def test_a_moodle_worksheet_in_another_language(marking, maximum, grade, mark):
+    header = (
+        "ID,Vollständiger Name,ID-Nummer,Status,Bewertung,Bestwertung,Änderbar,Geändert,Notiz\r\n"
+    )
+    row = f"Teilnehmer/in501,Zoë Park,7001,Abgegeben,{{}},{maximum},Ja,-,1\r\n"
     download = marking.zip({"Zoë Park_501_assignsubmission_file/ridge.py": MOST})
-    marking.run(download, "--roster", marking.file("r.csv", header + row.format("")))
-    assert marking.text("upload.csv") == header + row.format('"6,4"')
+    marking.run(download, "--roster", marking.file("r.csv", header + row.format(grade)))
+    assert marking.text("upload.csv") == header + row.format(mark)
+    assert "Allow updating records" in marking.said
+    draft = row.format("").replace("Abgegeben", "Entwurf (nicht abgegeben)")
+    assert (
+        marking.run("--roster", marking.file("r.csv", header + draft))["501"]["status"] == "draft"
+    )
+
+
+def test_a_worksheet_that_a_spreadsheet_saved_goes_back_as_moodle_reads_it(marking):
+    saved = worksheet(3).replace(",", "\t").replace("2027\t", "2027,").encode("utf-16")
+    marking.run(marking.zip(moodle(MOST)), "--roster", marking.file("r.txt", saved))
+    assert [row["Grade"] for row in rows_of(marking.out / "upload.csv")] == ["8"]
+
+
+def test_canvas_feedback_is_of_the_kind_that_its_name_will_say(marking):
+    files = {
+        "a_1_11_work.zip": zipped({"ridge.py": MOST}),
+        "a_1_12_report.pdf": b"%PDF",
+        "b_2_21_ridge.ipynb": notebook(MOST),
+        "c_3_31_work.tgz": tarred({"ridge.py": MOST}),
+        "d_4_41_ridge.py": HALF,
+    }
+    export = "Student,ID,Section,Toy (5)\nPoints Possible,,,10\nA,1,S,\nB,2,S,\nC,3,S,\nD,4,S,\n"
+    marking.run(marking.zip(files), "--roster", marking.file("r.csv", export))
+    marking.run(marking.zip({"d_4_42_work.zip": zipped({"ridge.py": MOST})}))
+    with zipfile.ZipFile(marking.out / "feedback.zip") as archive:
+        first, second, fourth = (archive.read(name) for name in archive.namelist())
+        names = ["a_1_11_feedback.zip", "b_2_21_feedback.ipynb", "d_4_42_feedback.zip"]
+        assert archive.namelist() == names
+    for student, content in [(1, first), (4, fourth)]:
+        text = zipfile.ZipFile(io.BytesIO(content)).read("feedback.txt").decode()
+        assert text == marking.text(f"feedback/{student}.txt")
+    assert "".join(json.loads(second)["cells"][0]["source"]) == marking.text("feedback/2.txt")
+    assert "Send 3 their files from feedback/" in marking.said
+
+
+@pytest.mark.parametrize("dash", ["-", " -"])
+def test_brightspace_matches_on_the_number_where_the_download_has_it(marking, dash):
+    export = (
+        "OrgDefinedId,Last Name,First Name,Toy Points Grade <Numeric MaxPoints:5>,"
+        "End-of-Line Indicator\n#101202701,Lee,Sam,,#\n"
+        "#101202702,Lee,Sam,,#\n#101202703,Doe,Jo,,#\n"
+    )
+    senders = {"1-9 - Lee Sam 101202702": MOST, "2-9 - Lee Sam 101202701": HALF}
+    senders["3-9 - Doe Jo 101202709"] = code()  # a namesake who is not on the roster
+    files = {f"{who}{dash} Feb 3, 2027 915 PM/ridge.py": work for who, work in senders.items()}
+    rows = marking.run(marking.zip(files), "--roster", marking.file("r.csv", export))
+    assert (rows["1"]["submitted"], rows["3"]["status"]) == ("2027-02-03 21:15:00", "unmatched")
+    assert marking.text("upload.csv").splitlines()[1:] == [
+        "#101202702,Lee,Sam,4,#",
+        "#101202701,Lee,Sam,1,#",
+    ]
+    assert f"1-9 - Lee Sam 101202702{dash} Feb 3, 2027 915 PM/feedback.txt" in feedback_zip(marking)
+
+
+def steps(marking):
+    return marking.said.partition("Next:\n")[2].splitlines()
+
+
+def test_the_output_ends_with_the_next_steps_in_order(marking):
+    marking.run(marking.zip(moodle(code("no", "no"))))
+    look, export = steps(marking)
+    assert "1. Look at the 1 student" in look and "worksheet from Moodle" in export
+    marking.adjust("501,total,0,It is the starter")
+    marking.run("--roster", marking.file("r.csv", worksheet(3)))
+    marks, feedback = steps(marking)
+    assert "upload.csv" in marks and "feedback.zip" in feedback and "Allow" not in marks
+    marking.run()
+    again, *_ = steps(marking)
+    assert "export the assignment's grading worksheet from Moodle again" in again
 
 
 def test_brightspace_matches_by_name_and_leaves_ties_to_a_person(marking):
@@ -184,8 +253,13 @@ def test_another_systems_roster_is_refused(marking):
     ("export", "words"),
     [
         ("name,mark\nann,3\n", "is not a gradebook export"),
+        ("A (5),Section,ID,Student\n9,,,Points Possible\n,S,4,Ann\n", "columns and headings as"),
         ("", "is not a gradebook export"),
         ("PK\3\4", "workbook"),
+        (
+            "Ash,Ann,ann,\nLast Name,First Name,Username,A [Total Pts: 9] |1\nZed,Al,al,",
+            "line 1 is above",
+        ),
         ("Username,A [Total Pts: 9] |1\n", "no students"),
         ("Username,A [Total Pts: 9 Letter] |1\nann,B\n", 'in points.*"9 Letter"'),
         ("Username,A [Total Pts: 0] |1\nann,\n", "above 0"),

@@ -19,9 +19,24 @@ def blackboard(user, source, time="02-03-21-15-00", file="ridge.py"):
     return {f"Toy_{user}_attempt_2027-{time}_{file}": source}
 
 
-def blackboard_roster(*users):
-    header = '"Last Name","First Name","Username","Toy [Total Pts: 10 Score] |77"\n'
-    return header + "".join(f'"{user.title()}","Jo","{user}",""\n' for user in users)
+def blackboard_roster(*users, item="Toy", **marks):
+    header = f'"Last Name","First Name","Username","{item} [Total Pts: 10 Score] |77"\n'
+    cells = dict.fromkeys(users, "") | marks
+    return header + "".join(f'"{user.title()}","Jo","{user}","{cells[user]}"\n' for user in cells)
+
+
+def moodle(source, number=501, name="Robin Park"):
+    return {f"{name}_{number}_assignsubmission_file/ridge.py": source}
+
+
+def worksheet(day, status="Submitted for grading", grade="", changeable="Yes"):
+    """Robin Park last saved their work on that day of February."""
+    return (
+        "Identifier,Full name,Status,Grade,Maximum grade,Grade can be changed,"
+        "Last modified (submission),Last modified (grade)\n"
+        f"Participant 501,Robin Park,{status},{grade},10.00,{changeable},"
+        f'"{day} February 2027, 9:15 PM",-\n'
+    )
 
 
 def rows_of(path):

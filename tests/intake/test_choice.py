@@ -111,6 +111,12 @@ def test_a_later_untimed_file_does_not_bring_in_what_came_after_the_cutoff():
     assert choose_files(late + mailed, HW2, datetime(2027, 2, 1)).sources == {LINEAR: DRAFT[LINEAR]}
 
 
+def test_nor_does_it_bring_in_a_module_that_came_after_the_cutoff():
+    late = entries({"helpers.py": b"x = 1"}, when=(1,), time=datetime(2027, 2, 9))
+    mailed = entries({LINEAR: b"import helpers\n" + DONE[LINEAR]}, when=(2,))
+    assert list(choose_files(late + mailed, HW2, datetime(2027, 2, 1)).sources) == [LINEAR]
+
+
 def test_each_delivery_of_untimed_files_is_an_attempt():
     found = choose_files(entries(DONE, delivery=2) + entries(DRAFT, delivery=1), HW2)
     assert [attempt.sources for attempt in found.attempts] == [DRAFT, DONE]

@@ -22,7 +22,7 @@ def read(request, tmp_path, folder_of):
         if request.param == "tar":
             (tmp_path / "d.tgz").write_bytes(tarred(files))
             return read_class(tmp_path / "d.tgz")
-        prefix = "download/" * (request.param == "enclosed")
+        prefix = "download/" if request.param == "enclosed" else ""
         litter = {"__MACOSX/download/._x": b"", f"{prefix}.DS_Store": b""}
         (tmp_path / "d.zip").write_bytes(zipped({prefix + k: v for k, v in files.items()} | litter))
         return read_class(tmp_path / "d.zip")
@@ -366,6 +366,44 @@ def test_what_a_student_typed_in_a_receipt_is_shown(box, comments, shown, read):
     assert (attempt.comments, submission.doubtful) == (shown, bool(shown))
     assert [entry.path for entry in attempt.files] == [LINEAR, LOGISTIC]
     assert len(submission.notes) == len(shown)
+
+
+ATTACHMENT = '<p><a href="https://bb.example.edu/x?id=1" target="_blank">{}</a></p>'
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("", []),
+        ("<p><br></p>", []),
+        ("<p>Please use<br>my first try</p>", ["Please use\nmy first try"]),
+        ('<p><a href="https://a.example/1">my work</a></p>', ["my work (https://a.example/1)"]),
+    ],
+)
+def test_ultras_links_to_attachments_are_not_the_students_words(typed, shown, read):
+    box = "<br>" + "\r\n".join(map(ATTACHMENT.format, DONE)) + typed
+    files = {f"HW2_aa1_{EARLY}_{name}": content for name, content in DONE.items()}
+    files[f"HW2_aa1_{EARLY}.txt"] = RECEIPT.format(box, NO_COMMENTS).encode()
+    submission = read(files).members[0].submission
+    assert (submission.attempts[0].comments, submission.doubtful) == (shown, bool(shown))
+
+
+@pytest.mark.parametrize(("word", "label"), [("poging", "Naam"), ("tentative", "Nom ")])
+def test_blackboard_in_another_language(word, label, read):
+    stem = f"HW2_ann_lee_{word}_2027-02-03-21-15-00"
+    files = {f"{stem}_{name}": content for name, content in DONE.items()}
+    download = read(files | {f"{stem}.txt": f"{label}: Ann Lee (ann_lee)\n".encode()})
+    assert roster(download) == {"ann_lee": ("Ann Lee", *DONE.values())}
+    submission = download.members[0].submission
+    assert (submission.time, submission.notes) == (datetime(2027, 2, 3, 21, 15), [])
+
+
+@pytest.mark.parametrize("joint", ["/", " - "])
+@pytest.mark.parametrize("number", [" 101202734 ", " 101202734", " A00123456"])
+def test_brightspace_with_a_number_after_the_name(number, joint, read):
+    download = read({f"111-9 - Ash - Doe Jane{number}- Mar 3, 2026 915 PM{joint}{LINEAR}": b"a"})
+    assert roster(download) == {"111": ("Ash - Doe Jane", b"a", None)}
+    assert download.members[0].submission.time == datetime(2026, 3, 3, 21, 15)
 
 
 @pytest.mark.parametrize("joint", ["/", "_/", "_"])

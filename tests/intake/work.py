@@ -3,12 +3,12 @@
 import io
 import json
 import tarfile
+from datetime import datetime
 
 from hwgrader.assignment.folder import load
 from hwgrader.intake.download import open_download
 from hwgrader.intake.entries import Entry
 from hwgrader.intake.submission import choose_files
-from hwgrader.intake.systems import Label
 
 HW2 = load("hw2")
 LINEAR, LOGISTIC = HW2.files
@@ -62,8 +62,10 @@ def entries(files, **fields):
 
 def sent(*attempts, assignment=HW2, cutoff=None):
     """Choose from attempts made at noon on 1 February 2027, and on each day after."""
-    labels = [Label("", when=(2027, 2, day, 12, 0, 0)) for day in range(1, 28)]
-    groups = (entries(files, when=x.when, time=x.time) for files, x in zip(attempts, labels))
+    groups = (
+        entries(files, when=(day,), time=datetime(2027, 2, day, 12))
+        for day, files in enumerate(attempts, 1)
+    )
     return choose_files([entry for group in groups for entry in group], assignment, cutoff)
 
 

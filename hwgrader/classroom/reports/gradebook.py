@@ -2,8 +2,16 @@
 
 from __future__ import annotations
 
-from hwgrader.classroom.marks import Mark, Scheme
-from hwgrader.classroom.sheets import our_csv
+from hwgrader.classroom.marks import Mark, Status
+from hwgrader.classroom.sheets import csv_bytes
+from hwgrader.classroom.student import Scheme
+
+
+def _notes(mark: Mark) -> str:
+    work = mark.student.work
+    if work and work.job:
+        return "; ".join(mark.notes)
+    return "; ".join([(Status.CUT_OFF if work else Status.ABSENT).value, *mark.notes])
 
 
 def gradebook_csv(scheme: Scheme, marks: list[Mark]) -> bytes:
@@ -13,7 +21,10 @@ def gradebook_csv(scheme: Scheme, marks: list[Mark]) -> bytes:
         [
             *(mark.student.id, mark.student.name, mark.total),
             *map(mark.points.get, scheme.functions),
-            *("yes" * mark.late, "; ".join(mark.notes), mark.status, "yes" * bool(mark.looks)),
+            "yes" if mark.late else "",
+            _notes(mark),
+            mark.status.value,
+            "yes" if mark.looks else "",
             mark.slip_cost,
             str(mark.time or ""),
             mark.days_late if mark.time and mark.student.policy.due else None,
@@ -22,4 +33,4 @@ def gradebook_csv(scheme: Scheme, marks: list[Mark]) -> bytes:
         ]
         for mark in marks
     )
-    return our_csv([*header, *scheme.written], rows)
+    return csv_bytes([*header, *scheme.written], rows)

@@ -78,7 +78,9 @@ def listing(lines: list[str], marked: Mapping[int, Sequence[Html]]) -> Html:
     for number, remarks in marked.items():
         if 0 < number <= len(items):
             items[number - 1] = tag("mark", Html(items[number - 1])) + "".join(remarks)
-    more = tag("p", f"Only the first {MAX_LINES:,} lines are shown.") * (len(lines) == MAX_LINES)
+    more = Html()
+    if len(lines) == MAX_LINES:
+        more = tag("p", f"Only the first {MAX_LINES:,} lines are shown.")
     return Html(f'<ol class="code"><li>{"<li>".join(items)}</ol>{more}')
 
 

@@ -7,11 +7,13 @@ from collections.abc import Mapping, Sequence
 
 from hwgrader.classroom.folder import FILES, SHOWN
 from hwgrader.classroom.listing import lines_of, owners
-from hwgrader.classroom.marks import MARKED, Mark, Scheme
+from hwgrader.classroom.marks import Mark, Status
 from hwgrader.classroom.reports.markup import Html, join, link, listing, page, section, table, tag
 from hwgrader.classroom.similarity import Pair
+from hwgrader.classroom.student import Scheme
+from hwgrader.classroom.work import Attempt
 from hwgrader.result import Result
-from hwgrader.times import spelt
+from hwgrader.times import format_time
 
 _BACK = link("../summary.html", "Class summary")
 
@@ -23,12 +25,22 @@ def _file(path: str, kept: str) -> Html:
     return link(f"../{FILES}/{kept}", path, save_as)
 
 
+def _sent(attempt: Attempt) -> str:
+    time = format_time(attempt.time) or "no time"
+    return f"{time} (draft)" if attempt.draft else time
+
+
+def _unplaced(mark: Mark) -> Html:
+    files = [_file(file.own_path, file.kept) for file in mark.student.history.unplaced]
+    return tag("p", "Also delivered, and not graded: ", join(files, ", ")) if files else Html()
+
+
 def _attempts(mark: Mark) -> Html:
     attempts = mark.student.work.attempts if mark.student.work else []
     rows = [
         (
             number,
-            spelt(attempt.time) or "no time",
+            _sent(attempt),
             "not graded" if score is None else f"{score:g}",
             join((_file(*file) for file in attempt.files), "<br>"),
             "\n\n".join(attempt.comments),
@@ -40,10 +52,14 @@ def _attempts(mark: Mark) -> Html:
 
 def _code(file: str, source: bytes, result: Result) -> Html:
     """A fault whose line is not known is marked where its function begins."""
-    lines, marked = lines_of(source), defaultdict(list)
-    for own in (own for own in result.files if own.name == file):
+    lines = lines_of(source)
+    marked: dict[int, list[Html]] = defaultdict(list)
+    for own in result.files:
         for fault in filter(None, (own.fault, *own.slips)):
-            marked[fault.line].append(tag('div class="said"', fault.sentence))
+            remark = tag('div class="said"', fault.sentence)
+            # Two graded files can import one module, and so report the same fault in it.
+            if (fault.file or own.name) == file and remark not in marked[fault.line]:
+                marked[fault.line].append(remark)
     for function in result.functions:
         for fault in (f for f in function.faults if (f.file or function.file) == file):
             own_lines = (
@@ -59,16 +75,15 @@ def student_page(
 ) -> str:
     student = mark.student
     total = "No mark" if mark.total is None else f"{mark.total:g} / {scheme.maximum:g}"
-    status = "" if mark.status == MARKED else f" ({mark.status})"
+    status = "" if mark.status is Status.MARKED else f" ({mark.status.value})"
     return page(
         f"{student.name} ({student.id})" if student.name else student.id,
         tag("p", f"{scheme.title}: ", tag("strong", total), f"{status} · ", _BACK),
         *(
             tag('p class="notice"' if note in mark.looks else 'p class="quiet"', note)
             for note in mark.notes
-            if note != mark.status
         ),
-        section("Attempts", _attempts(mark)),
+        section("Attempts", _attempts(mark), _unplaced(mark)),
         section("Feedback", tag("pre", mark.feedback) if mark.feedback else Html()),
         *(_code(file, source, result or Result()) for file, source in sources.items()),
     )

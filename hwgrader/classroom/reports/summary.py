@@ -6,17 +6,21 @@ import statistics
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from hwgrader.classroom.marks import ABSENT, CUT_OFF, EMPTY, FAULT, UNFINISHED, Mark, Scheme
+from hwgrader.classroom.marks import Mark, Status
 from hwgrader.classroom.reports.markup import Html, bar, join, link, page, section, table, tag
 from hwgrader.classroom.similarity import Pair
+from hwgrader.classroom.student import Scheme
 
 PAIRS_SHOWN = 10  # one group of eight makes 28, which would bury the scores
 WAITING = {
-    FAULT: "The grader failed, and the next run tries again",
-    UNFINISHED: "Written parts to mark",
-    EMPTY: "Sent nothing that could be graded",
-    CUT_OFF: "Sent only after the cutoff",
-    ABSENT: "No submission",
+    Status.WORK_CHANGED: "Not uploaded until you renew a decision",
+    Status.MARKED_ELSEWHERE: "Not uploaded, since the export has another mark",
+    Status.DRAFT: "Not uploaded, since the work is a draft",
+    Status.FAULT: "The grader failed, and the next run tries again",
+    Status.UNFINISHED: "Written parts to mark",
+    Status.EMPTY: "Sent nothing that could be graded",
+    Status.CUT_OFF: "Sent only after the cutoff",
+    Status.ABSENT: "No submission",
 }
 
 
@@ -62,7 +66,7 @@ def summary_page(
     decide = [tag('p class="notice"', notice) for notice in notices]
     decide.append(table(["Student", "Name", "Total", "Why"], looks))
     for status, title in WAITING.items():
-        if waiting := [who(mark.student.id) for mark in marks if mark.status == status]:
+        if waiting := [who(mark.student.id) for mark in marks if mark.status is status]:
             decide.append(
                 tag("p", tag("strong", f"{title} ({len(waiting)}): "), join(waiting, ", "))
             )
@@ -72,24 +76,21 @@ def summary_page(
     if rest := similar[PAIRS_SHOWN:]:
         alike.append(tag("details", tag("summary", f"{len(rest)} more"), table(heads, rest)))
 
-    scores = Html()
-    if totals := [mark.total for mark in marks if mark.total is not None]:
+    scores, counted = Html(), [mark for mark in marks if mark.status is not Status.EXCUSED]
+    if totals := [mark.total for mark in counted if mark.total is not None]:
         mean, median = statistics.fmean(totals), statistics.median(totals)
         middle = tag("p", f"Mean {mean:.1f}, median {median:g}, out of {scheme.maximum:g}.")
         scores = join([middle, _distribution(totals, scheme.maximum or 1)])
     counts = Counter(mistake for mark in marks for mistake in dict.fromkeys(mark.mistakes))
     commonest = [(count, *mistake) for mistake, count in counts.most_common(15)]
-    everyone = [
-        (*row(mark), mark.status, "\n".join(note for note in mark.notes if note != mark.status))
-        for mark in marks
-    ]
+    everyone = [(*row(mark), mark.status.value, "\n".join(mark.notes)) for mark in marks]
     return page(
         f"{scheme.title} class summary",
         tag('p class="quiet"', join(facts, "<br>")),
         section("Needs a decision", *(decide if any(decide) else [tag("p", "Nothing.")])),
         section("Similar work", *alike),
         section("Scores", scores),
-        section("Pass rates", _pass_rates(scheme, marks)),
+        section("Pass rates", _pass_rates(scheme, counted)),
         section("Commonest mistakes", table(["Students", "Where", "Mistake"], commonest)),
         section("Every student", table(["Student", "Name", "Total", "Status", "Notes"], everyone)),
     )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
 import sys
 from collections import Counter
@@ -10,26 +9,31 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from hwgrader.assignment.folder import Assignment, read_all
-from hwgrader.authoring.starter import starter_sources
-from hwgrader.classroom.enrol import Course
+from hwgrader.assignment.folder import Assignment
+from hwgrader.classroom.assessment import assess
+from hwgrader.classroom.course import Course
+from hwgrader.classroom.decisions import Seen, last_reported
+from hwgrader.classroom.existing_marks import ExistingMarks
 from hwgrader.classroom.folder import MarksFolder, digest
-from hwgrader.classroom.marks import FAULT, MARKED, Mark, Scheme, Student, assess
-from hwgrader.classroom.received import open_job
+from hwgrader.classroom.marks import Mark, Status
+from hwgrader.classroom.reports.feedback import student_feedback
+from hwgrader.classroom.reports.feedback_zip import feedback_zip
+from hwgrader.classroom.reports.files import ReportFiles, writing_reports
 from hwgrader.classroom.reports.gradebook import gradebook_csv
-from hwgrader.classroom.reports.markup import link
-from hwgrader.classroom.reports.pages import pair_page, student_page
+from hwgrader.classroom.reports.next_steps import next_steps
+from hwgrader.classroom.reports.pages import student_page
+from hwgrader.classroom.reports.similar import write_similar
 from hwgrader.classroom.reports.summary import figure, summary_page
-from hwgrader.classroom.reports.upload import hold_back, upload_files
-from hwgrader.classroom.sheets import our_csv
-from hwgrader.classroom.similarity import Pair, find_pairs
-from hwgrader.errors import InputError
+from hwgrader.classroom.reports.upload import marks_file
+from hwgrader.classroom.student import Scheme, Student
+from hwgrader.classroom.work import open_job
+from hwgrader.intake.systems import System
 from hwgrader.output import counted, listed, printable
 from hwgrader.result import Result
 
 _NO_TIMES = {
-    "Canvas": "Use Canvas's own late policy.",
-    "Moodle": "Give --roster a fresh grading worksheet, in English, which has them.",
+    System.CANVAS: "Use Canvas's own late policy.",
+    System.MOODLE: "Give --roster a fresh grading worksheet, in English, which has them.",
 }
 
 
@@ -64,112 +68,118 @@ class Reports:
             return Result(grader_fault=self.faults[job])
         return Result.from_dict(self.folder.cache.get(job))
 
-    def _sources(self, student: Student) -> dict[str, bytes]:
-        return open_job(self.folder, student.work.job)[0] if student.work else {}
+    def _write_students(
+        self, files: ReportFiles, students: list[Student], stems: dict[str, str]
+    ) -> list[Mark]:
+        """Work out each mark, and write the student's feedback and page."""
+        course, scheme, marks = self.course, self.scheme, []
+        existing = ExistingMarks(self.folder, course.roster, scheme) if course.roster else None
+        has_times = any(a.time for s in students if s.work for a in s.work.attempts)
+        if str(course.policy) and not has_times:
+            said = "The download has no times, so the late policy was applied to nobody."
+            course.notices.insert(0, f"{said} {_NO_TIMES.get(course.system, '')}".strip())
+        for student in students:
+            mark, result = assess(student, scheme, self._result, has_times)
+            if existing:
+                existing.review(mark, course.roster_doubts.get(student.id))
+            mark.feedback = student_feedback(mark, scheme, result)
+            if mark.feedback:
+                files.write(f"feedback/{stems[student.id]}.txt", mark.feedback)
+            sources = open_job(self.folder, student.work.job)[0] if student.work else {}
+            page = student_page(mark, scheme, result, sources)
+            files.write(f"students/{stems[student.id]}.html", page)
+            marks.append(mark)
+        return marks
 
-    def _mark(self, student: Student, stem: str, class_has_times: bool) -> Mark:
-        mark, result = assess(student, self.scheme, self._result, class_has_times)
-        if roster := self.course.roster:
-            hold_back(mark, self.scheme, roster, self.course.doubts.get(student.id))
-        if mark.feedback:
-            self.folder.write(f"feedback/{stem}.txt", mark.feedback)
-        page = student_page(mark, self.scheme, result, self._sources(student))
-        self.folder.write(f"students/{stem}.html", page)
-        return mark
-
-    def _similar(self, marks: list[Mark], pages: dict[str, str]) -> dict[str, Pair]:
-        graded = {m.student.id: m for m in marks if m.student.work and m.tested is not None}
-        assignment = self.assignment
-        paths = assignment.handout | assignment.solution
-        given = [*read_all({name: path for name, path in paths.items() if path.is_file()}).values()]
-        jobs = [(student, m.student.work and m.student.work.job) for student, m in graded.items()]
-        key = "similar " + digest(ascii([jobs, given]).encode())
-        if key not in self.folder.cache:
-            with contextlib.suppress(InputError):  # then the students had no starter from us
-                given += starter_sources(assignment).values()
-            self.folder.cache[key] = find_pairs(
-                list(graded),
-                lambda student: (self._sources(graded[student].student), graded[student].oddities),
-                [*given, *assignment.sources.values()],
-                {name for names in assignment.defines.values() for name in names},
-            )
-        found = [Pair(**fields) for fields in self.folder.cache.get(key)]
-        pairs = {f"similar/{number}.html": pair for number, pair in enumerate(found, 1)}
-        for path, pair in pairs.items():
-            links = [link(f"../{pages[student]}", student) for student in pair.students]
-            sources = [self._sources(graded[student].student) for student in pair.students]
-            self.folder.write(path, pair_page(pair, links, sources))
-        rows = [(*pair.students, pair.evidence, path) for path, pair in pairs.items()]
-        self.folder.write("similar.csv", our_csv(["student", "other", "evidence", "page"], rows))
-        return pairs
+    def _write_upload(self, files: ReportFiles, marks: list[Mark]) -> tuple[list[str], list[str]]:
+        """Return the names of the files, and the students who are not in feedback.zip."""
+        if not (roster := self.course.roster):
+            return [], []
+        self.folder.commit()  # a mark is recorded as ours before anyone can upload it
+        is_xls = Path(self.folder.settings.get("roster")["name"]).suffix.lower() == ".xls"
+        name = "upload.xls" if is_xls else "upload.csv"
+        ready = [mark for mark in marks if mark.status is Status.MARKED]
+        files.write(name, marks_file(roster, ready, self.scheme.maximum))
+        if roster.system is System.BLACKBOARD:
+            return [name], []
+        content, left_out = feedback_zip(roster.system, ready)
+        files.write("feedback.zip", content)
+        return [name, "feedback.zip"], left_out
 
     def _moved(self, marks: list[Mark]) -> Iterator[str]:
         """Compare with the last run that finished."""
-        before = self.folder.settings.get("marks")
-        self.folder.settings["marks"] = {m.student.id: [m.total, m.tested] for m in marks}
-        for mark in marks if before is not None else []:
-            student, (total, tested) = mark.student, before.get(mark.student.id, [None, None])
-            if mark.total != total:
-                yield f"  {student.id}: {figure(total)} -> {figure(mark.total)}"
-            elif mark.tested != tested and student.decisions.reasons:
-                moved = f"the tests went from {figure(tested)} to {figure(mark.tested)}"
-                yield f"  {student.id}: still {figure(total)} by hand, but {moved}"
+        if not (reported := self.folder.reported.as_dict()):
+            return
+        lines = []
+        for mark in marks:
+            student, now = mark.student, figure(mark.total)
+            last = last_reported(reported, student.ids) or {"total": None, "tested": None}
+            if mark.total != last["total"]:
+                lines.append(f"  {student.id}: {figure(last['total'])} -> {now}")
+            elif mark.tested != last["tested"] and student.decisions.rows:
+                tests = f"the tests went from {figure(last['tested'])} to {figure(mark.tested)}"
+                lines.append(f"  {student.id}: still {now} by hand, but {tests}")
+        listed_now = {id_ for mark in marks for id_ in mark.student.ids}
+        for id_, last in reported.items():
+            if id_ not in listed_now and last["total"] is not None:
+                lines.append(f"  {id_}: {figure(last['total'])} -> no longer in the class")
+        yield "Marks that moved:" if lines else "No mark moved."
+        yield from lines
 
-    def _facts(self, marks: list[Mark], walls: list[str]) -> list[str]:
-        statuses = Counter(mark.status for mark in marks).most_common()
-        facts = [", ".join(f"{status}: {count}" for status, count in statuses).capitalize() + "."]
+    def _record(self, marks: list[Mark]) -> None:
+        """Record what these reports show, which is what the next decisions are about."""
+        self.folder.reported.clear()
+        for mark in marks:
+            seen = Seen.of(mark.student.work, mark.other_mark)
+            record = {"total": mark.total, "tested": mark.tested, "seen": seen}
+            self.folder.reported[mark.student.id] = record
+
+    def _facts(self, marks: list[Mark], confinements: list[str]) -> list[str]:
+        statuses = Counter(mark.status.value for mark in marks).most_common()
+        counts = ", ".join(f"{status}: {count}" for status, count in statuses)
+        facts = [f"{counts.capitalize() or 'No marks'}.", f"Downloads: {self.course.downloads}."]
         if (late := sum(mark.late for mark in marks)) or str(self.course.policy):
             facts.append(f"Late: {late} ({str(self.course.policy) or 'no penalty'}).")
         if roster := self.course.roster:
-            ready = counted(sum(mark.status == MARKED for mark in marks), "mark")
+            ready = counted(sum(mark.status is Status.MARKED for mark in marks), "mark")
             target = f'"{roster.item.name}" in {roster.system}, out of {roster.maximum:g}'
             facts.append(f"To upload: {ready} for {target}.")
-        return facts + [f"Confinement: {wall.removesuffix('.')}." for wall in walls]
+        return facts + [f"Confinement: {text.removesuffix('.')}." for text in confinements]
 
-    def write(self, students: list[Student], walls: list[str]) -> int:
+    def write(self, students: list[Student], confinements: list[str]) -> int:
         """Return the exit code: 1 if the grader's fault left anyone without a mark, else 0."""
-        folder, course, notices = self.folder, self.course, self.course.notices
+        folder, course = self.folder, self.course
         stems = file_stems([student.id for student in students])
         pages = {student: f"students/{stem}.html" for student, stem in stems.items()}
-        has_times = any(a.time for s in students if s.work for a in s.work.attempts)
-        if str(course.policy) and not has_times:
-            advice = _NO_TIMES.get(course.system, "")
-            said = "The download has no times, so the late policy was applied to nobody."
-            notices.insert(0, f"{said} {advice}".strip())
-        written = ["gradebook.csv", "feedback/", "similar.csv"]
-        with folder.reporting():
-            marks = [self._mark(student, stems[student.id], has_times) for student in students]
-            folder.write("gradebook.csv", gradebook_csv(self.scheme, marks))
-            if course.roster:
-                is_xls = Path(folder.settings.get("roster")["name"]).suffix.lower() == ".xls"
-                suffix = ".xls" if is_xls else ".csv"
-                for name, content in upload_files(
-                    course.roster, suffix, marks, self.scheme.maximum
-                ):
-                    folder.write(name, content)
-                    written.append(name)
-            pairs, facts = self._similar(marks, pages), self._facts(marks, walls)
+        with writing_reports(folder) as files:
+            marks = self._write_students(files, students, stems)
+            files.write("gradebook.csv", gradebook_csv(self.scheme, marks))
+            uploads, without_feedback = self._write_upload(files, marks)
+            steps = list(next_steps(course, marks, "".join(uploads[:1]), without_feedback))
+            pairs = write_similar(files, folder, self.assignment, marks, pages)
+            facts = self._facts(marks, confinements)
             about = [f"Students: {len(marks)}. Layout: {course.system}. {facts[0]}", *facts[1:]]
-            folder.write(
-                "summary.html", summary_page(self.scheme, marks, pages, pairs, about, notices)
-            )
-            rerun = folder.settings.get("marks") is not None
+            summary = summary_page(self.scheme, marks, pages, pairs, about, course.notices)
+            files.write("summary.html", summary)
             moved = list(self._moved(marks))
+            self._record(marks)
 
-        for line in [*facts, *notices, *(f"{s}: {doubt}." for s, doubt in course.doubts.items())]:
+        doubts = [f"{student}: {doubt}." for student, doubt in course.roster_doubts.items()]
+        for line in [*facts, *course.notices, *doubts, *moved]:
             _say(line)
-        if rerun:
-            _say("\n".join(["Marks that moved:", *moved]) if moved else "No mark moved.")
-        if folder.set_aside:
-            names = listed(folder.set_aside)
-            _say(f"Moved {names} to {folder.shelf}. Changes that last go in adjustments.csv.")
+        if files.moved:
+            where = f"{listed(files.moved)} to {files.earlier_folder}"
+            _say(f"Moved {where}. Changes that last go in adjustments.csv.")
+        written = ["gradebook.csv", "feedback/", "similar.csv", *uploads]
         _say(f"Wrote {', '.join(written)} in {folder.path}.")
         looks = sum(bool(mark.looks) for mark in marks)
         _say(f"To look at by hand: {looks}, and {counted(len(pairs), 'similar pair')}.")
         _say(f"Open {folder.path / 'summary.html'}")
-        if faults := sum(mark.status == FAULT for mark in marks):
-            print(
-                f"The grader failed on {faults}, who have no mark: see their notes.",
-                file=sys.stderr,
-            )
-        return int(faults > 0)
+        if steps:
+            _say("Next:")
+        for number, step in enumerate(steps, 1):
+            _say(f"  {number}. {step}")
+        if faults := sum(mark.status is Status.FAULT for mark in marks):
+            message = f"The grader failed on {faults}, who have no mark: see their notes."
+            print(message, file=sys.stderr)
+        return 1 if faults else 0

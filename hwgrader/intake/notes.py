@@ -1,4 +1,4 @@
-"""Say what was graded under another name, and what may be work but was not graded."""
+"""Notes on a choice of files: what was graded under another name, and what was left out."""
 
 from __future__ import annotations
 
@@ -48,21 +48,21 @@ def _is_imported(entry: Entry, choice: Choice) -> bool:
     return any(entry is script.entry for script in choice.modules.values())
 
 
-def _suspects(choice: Choice, others: list[Entry]) -> Iterator[Entry]:
-    """A report or a plot is no cause for a look, unless it may stand in for the code."""
+def _possible_work(choice: Choice, others: list[Entry]) -> Iterator[Entry]:
+    """The other files that may hold work. A report or a plot does so only if code is missing."""
     graded = choice.graded.values()
-    lacking = len(graded) < len(choice.assignment.files) or not all(c.written for c in graded)
+    incomplete = len(graded) < len(choice.assignment.files) or not all(c.written for c in graded)
     finished = all(copy.finished for copy in graded)
     last = max((choice.attempt(copy.entry) for copy in graded), default=0)
     for entry in others:
         later = choice.attempt(entry) > last
         if _PLOT_OR_DATA.search(entry.name):
-            suspect = lacking or (later and not finished)
+            may_be_work = incomplete or (later and not finished)
         elif entry.name.endswith(".py"):
-            suspect = (lacking or later) and not _is_imported(entry, choice)
+            may_be_work = (incomplete or later) and not _is_imported(entry, choice)
         else:
-            suspect = lacking or later or bool(_MAY_HIDE_WORK.search(entry.name))
-        if suspect and not _is_supplied(entry, choice):
+            may_be_work = incomplete or later or bool(_MAY_HIDE_WORK.search(entry.name))
+        if may_be_work and not _is_supplied(entry, choice):
             yield entry
 
 
@@ -76,8 +76,8 @@ def doubts(choice: Choice, survey: Survey, attempts: set[int]) -> Iterator[str]:
             yield f"{best.entry.path} was graded, and {names} differs from it"
     yield from (why for entry, why in survey.unread if choice.attempt(entry) in attempts)
     others = [entry for entry in survey.others if choice.attempt(entry) in attempts]
-    if others and (suspects := [entry.path for entry in _suspects(choice, others)]):
-        yield f"also received, and not graded: {listed(suspects)}"
+    if others and (paths := [entry.path for entry in _possible_work(choice, others)]):
+        yield f"also received, and not graded: {listed(paths)}"
 
 
 def remarks(choice: Choice, survey: Survey, attempts: set[int]) -> list[str]:

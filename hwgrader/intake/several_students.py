@@ -11,7 +11,7 @@ from hwgrader.intake.archives import archive_stem, is_archive
 from hwgrader.intake.entries import Entry
 from hwgrader.intake.layout import Member, find_class, recognise
 from hwgrader.intake.survey import Survey, is_code
-from hwgrader.intake.systems import SYSTEMS
+from hwgrader.intake.systems import READERS
 
 # The words of a folder that is named for a stage of the work or a place, and not for a person.
 _STAGES = """
@@ -31,7 +31,7 @@ def holds_a_download(survey: Survey) -> bool:
     entries = [copy.entry for copy in survey.copies]
     entries += [entry for entry, _ in survey.unread if is_code(entry.name)]
     tops = {part: Entry((part,), bytes) for entry in entries for part in entry.parts}
-    for read in SYSTEMS.values():
+    for read in READERS.values():
         labels = read(tops).values()
         # One student's run_1_10_a.py and run_2_20_a.py read as two of Canvas's ids, with one name.
         if min(len({x.student for x in labels}), len({x.name or x.student for x in labels})) > 1:
@@ -49,18 +49,18 @@ def _may_be_a_person(folder: str, assignment: Assignment) -> bool:
     return bool(set(words) - set(re.findall(r"[^\W\d_]+", known)))
 
 
-def people(survey: Survey, assignment: Assignment, top: int = 0) -> list[tuple[str, ...]]:
-    """The most folders or archives, side by side, that hold the same file and may be people's.
+def student_folders(survey: Survey, assignment: Assignment, top: int = 0) -> list[tuple[str, ...]]:
+    """The largest group of sibling folders or archives that may each be a different student's.
 
-    The first `top` parts of a path are passed over. So is all below a folder that has work of
-    its own, since that is one person's.
+    They hold the same file and are named like people. The first `top` parts of a path are
+    ignored. A folder with work directly in it is one student's, whatever lies below it.
     """
-    inhabited = {copy.entry.parts[:-1] for copy in survey.copies if not copy.blank}
+    with_own_work = {copy.entry.parts[:-1] for copy in survey.copies if not copy.blank}
     beside = defaultdict(set)
     for copy in survey.copies:
         parts = copy.entry.parts
         for depth in range(top, len(parts) - 1):
-            if parts[:depth] in inhabited:
+            if parts[:depth] in with_own_work:
                 break
             beside[copy.file, parts[:depth]].add(parts[: depth + 1])
     groups = [
@@ -78,7 +78,8 @@ def _split(sections: list[Member]) -> tuple[list[Member], list[str]]:
         level = find_class(inside)
         if len(level.labels) == 1:  # a section of one, whose own folders were stepped into
             level = recognise(inside, [])
-        strays += [] if level.entries else [section.student]
+        if not level.entries:
+            strays.append(section.student)
         strays += [f"{section.student}/{stray}" for stray in level.strays]
         found += [(section.student, member) for member in level.members]
     uses = Counter(member.student for _, member in found)
@@ -90,29 +91,30 @@ def _split(sections: list[Member]) -> tuple[list[Member], list[str]]:
 
 def students_in(folders: list[Member], assignment: Assignment) -> tuple[list[Member], list[str]]:
     """Plain folders may be sections, or whole downloads. Return the students, and the strays."""
-    whole, inside = set(), {}
+    downloads, inside = set(), {}
     for folder in folders:
         survey = Survey(folder.entries, assignment)
         if holds_a_download(survey):
-            whole.add(folder.student)
+            downloads.add(folder.student)
         elif survey.copies:
-            inside[folder.student] = people(survey, assignment, top=1)
+            inside[folder.student] = student_folders(survey, assignment, top=1)
     names = [parts[-1] for group in inside.values() if len(group) > 1 for parts in group]
     if len(set(names)) <= len(names) / 2:  # names that recur are those of attempts
         inside = {}
-    crowded = sum(len(group) > 1 for group in inside.values())
-    sections = bool(crowded) and crowded >= len(inside) / 2 and all(inside.values())
+    with_several = sum(len(group) > 1 for group in inside.values())
+    sections = bool(with_several) and with_several >= len(inside) / 2 and all(inside.values())
     for folder in folders:
         group = inside.get(folder.student, [])
         if sections:
             if group and any(map(is_archive, group[0][:-1])):
-                whole.add(folder.student)
+                downloads.add(folder.student)
         elif len(group) > MOST_VERSIONS:
-            whole.add(folder.student)
+            downloads.add(folder.student)
         elif len(group) > 1:
             names = [parts[-1] for parts in group]
             doubt = f"check that these are one student's folders: {', '.join(names)}"
             folder.entries = [replace(entry, doubt=doubt) for entry in folder.entries]
-    folders = [folder for folder in folders if folder.student not in whole]
+    folders = [folder for folder in folders if folder.student not in downloads]
     students, strays = _split(folders) if sections else (folders, [])
-    return students, strays + [f"{name} (a whole download: grade it by itself)" for name in whole]
+    strays += [f"{name} (a whole download: grade it by itself)" for name in downloads]
+    return students, strays
