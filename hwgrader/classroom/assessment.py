@@ -12,7 +12,7 @@ from hwgrader.classroom.student import Scheme, Student
 from hwgrader.classroom.work import Work
 from hwgrader.intake.systems import System
 from hwgrader.output import counted
-from hwgrader.result import Fault, Result, tidy
+from hwgrader.result import Fault, Kind, Result, tidy
 from hwgrader.times import format_time
 
 
@@ -34,15 +34,16 @@ def _note_result(mark: Mark, result: Result) -> None:
             mark.look(said if file.name in said else f"{file.name}: {said}")
         if file.slips:
             slips = ", and ".join(_located(slip, file.name) for slip in file.slips[:3])
-            mark.notes.append(f"{file.name} lost {counted(file.cost, 'point')}: {slips}")
+            cost = f" lost {counted(file.cost, 'point')}" if file.cost else ""
+            mark.notes.append(f"{file.name}{cost}: {slips}")
         mark.mistakes += [(file.name, _brief(f)) for f in (file.fault, *file.slips) if f]
     for function in result.functions:
         for fault in function.faults:
-            if fault.kind == "incident":
+            if fault.kind is Kind.INCIDENT:
                 mark.look(f"{function.name}: {_brief(fault)}")
-            if fault.kind == "wrong" and not fault.fix:
+            if fault.kind is Kind.WRONG and not fault.fix:
                 mark.without_fix.add((function.name_in_file, fault.sentence))
-            if fault.kind != "unfinished":
+            if fault.kind is not Kind.UNFINISHED:
                 mark.mistakes.append((function.name, _brief(fault)))
 
 

@@ -92,9 +92,8 @@ def _original(copy: AssignmentCopy) -> Assignment | None:
     """The assignment that was copied, if it is still there and whole."""
     with contextlib.suppress(InputError, OSError):
         assignment = load(Path(copy.source))
-        if _is_the_same_assignment(copy, assignment) and all(
-            map(Path.is_file, _needed(assignment))
-        ):
+        is_whole = all(path.is_file() for path in _needed(assignment))
+        if is_whole and _is_the_same_assignment(copy, assignment):
             return assignment
     return None
 
@@ -150,7 +149,9 @@ def update_copy(
     files = _read_files(assignment, _foreign_paths(folder, assignment, inputs))
     version = _version(assignment, files)
     if version == copy.versions[-1]:
-        return _copy(folder, assignment, files, copy.versions) if given else copy, []
+        if given:  # it may have moved
+            copy = _copy(folder, assignment, files, copy.versions)
+        return copy, []
     # On a colleague's computer, or after an undo, the same path may lack a correction.
     if not given and (copy.computer != _this_computer() or version in copy.versions):
         return copy, [
