@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import hashlib
 import math
 import os
 import sys
@@ -123,15 +122,6 @@ class Assignment:
             paths = [Path(folder, name) for name in sorted(files) if name[0] != "."]
             found |= {path.relative_to(self.folder).as_posix(): path for path in paths}
         return found
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """A digest of all in the assignment that can change a mark."""
-        code = {n: path for n, path in self.contents.items() if n.endswith((".py", ".toml"))}
-        digest = hashlib.sha256()
-        for name, content in read_all(code | self.reference | self.data).items():
-            digest.update(f"{name} {len(content)} ".encode() + content)
-        return digest.hexdigest()
 
 
 def _is_foreign(folder: Path) -> bool:
