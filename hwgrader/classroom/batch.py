@@ -87,8 +87,8 @@ def _scheme(
         except GraderFault as error:  # name the files that a person can edit
             raise GraderFault(
                 f"{str(error).replace(str(assignment.folder), copy.source)}\n"
-                "`class` grades with a copy of the assignment, which has the files in its folder "
-                "and those that its settings name, but none whose name starts with a dot."
+                "If `hwgrader verify` passes, a test may read a file that the marks folder does "
+                "not copy: one outside the assignment's folder, or whose name starts with a dot."
             ) from None
     result = Result.from_dict(folder.cache.get("proof")["result"])
     points = {function.name: function.points for function in result.functions}
