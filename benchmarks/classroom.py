@@ -14,7 +14,8 @@ import time
 import zipfile
 from pathlib import Path
 
-from hwgrader.assignment.folder import load, read_all
+from hwgrader.assignment.file import read_all
+from hwgrader.assignment.folder import load
 from hwgrader.classroom.example import DUE, example_roster
 
 

@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hwgrader import authoring
 from hwgrader.assignment import folder
+from hwgrader.authoring.copying import TEMPLATE, standalone_copy
 from hwgrader.classroom import command as classroom
 from hwgrader.errors import GraderFault, InputError
 from hwgrader.feedback import feedback, verdict
@@ -65,8 +65,7 @@ def _write_new(target: Path, files: Mapping[str, bytes]) -> int:
 
 
 def _new(args: argparse.Namespace) -> int:
-    template = folder.load(Path(authoring.__file__).with_name("template"))
-    return _write_new(args.folder, folder.read_all(template.contents))
+    return _write_new(args.folder, standalone_copy(args.assignment))
 
 
 def _verify(args: argparse.Namespace) -> int:
@@ -124,6 +123,8 @@ def _parser() -> argparse.ArgumentParser:
 
     command = add("new", help="write a small working assignment to edit")
     command.add_argument("folder", metavar="DIR", type=Path)
+    choices = "write a copy of this one instead: hw2, hw1, or an assignment's folder"
+    command.add_argument("--assignment", metavar="NAME_OR_FOLDER", default=TEMPLATE, help=choices)
     command.set_defaults(run=_new)
 
     add("verify", parents=[common], help="prove an assignment sound").set_defaults(run=_verify)

@@ -20,7 +20,7 @@ def describe(fault: Fault, file: str = "") -> str:
     if file and fault.file not in ("", file):
         rows.append(("file", fault.file))
     if fault.line:
-        rows.append((f"line {fault.line}", fault.code))
+        rows.append((fault.place, fault.code))
     if fault.fix:
         rows.append(("change", fault.fix))
     rows += fault.evidence.items()

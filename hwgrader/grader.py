@@ -6,8 +6,8 @@ import contextlib
 import functools
 from collections.abc import Mapping
 
-from hwgrader.assignment.folder import Assignment, read_all
-from hwgrader.assignment.mistakes import variants
+from hwgrader.assignment.folder import Assignment
+from hwgrader.assignment.mistakes import read_variants
 from hwgrader.diagnosis.diagnose import diagnose
 from hwgrader.diagnosis.named_mistakes import NamedMistakes
 from hwgrader.errors import GraderFault
@@ -35,10 +35,8 @@ class Grader:
             resources.callback(self._host.sandbox.close)
             with self.reference.entered():
                 self.suite = Suite(self.reference)
-                self.variants = variants(assignment)
+                self.variants, self.mistake_problems = read_variants(assignment)
             self._resources = resources.pop_all()
-        names = (name for f in self.suite.functions for name in (f.name, *f.callables))
-        self._host.graded = list(dict.fromkeys(names))
 
     def __enter__(self) -> Grader:
         return self
@@ -72,20 +70,24 @@ class Grader:
 
     def prove(self) -> Result:
         """Grade the assignment's own solution. Raise GraderFault unless it is faultless."""
-        result = self._grade(read_all(self.assignment.solution), {})
+        result = self._grade(self.assignment.solution_sources, {})
         faults = [(f.name, fault) for f in result.files for fault in (f.fault, *f.slips) if fault]
         faults += [(f.name, fault) for f in result.functions for fault in f.faults]
-        for name, fault in faults:
-            raise GraderFault(f"the solution does not get full marks.\n{name}: {describe(fault)}")
+        if faults:
+            opening = "the solution does not get full marks for"
+            raise GraderFault(*(f"{opening} {name}: {describe(fault)}" for name, fault in faults))
         return result
 
     @functools.cached_property
     def reference_runner(self) -> Runner:
         """Runs tests on the reference. Asking for it runs the baseline, so do it when entered."""
+        self._host.expect([*self.suite.functions, *self.suite.unselected])
         program = Program(self._host, self.assignment.sources)
         baseline = run_baseline(Runner(self.suite, self.reference, program, None))
         return Runner(self.suite, self.reference, program, baseline)
 
     @functools.cached_property
     def _named_mistakes(self) -> NamedMistakes:
+        if self.mistake_problems:
+            raise GraderFault(*self.mistake_problems)
         return NamedMistakes(self.variants, self.reference_runner)

@@ -9,13 +9,14 @@ from typing import Any
 
 import pytest
 
-from hwgrader.assignment.folder import BUILT_IN, SETTINGS, load, read_all
+from hwgrader.assignment.folder import BUILT_IN, SETTINGS, load
 from hwgrader.errors import GraderFault, InputError
 from hwgrader.feedback import about_file, describe
 from hwgrader.grader import Grader
 from hwgrader.intake.submission import find_submission
 from hwgrader.output import printable
 from hwgrader.result import Result
+from hwgrader.runner.cases import Case
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -44,51 +45,54 @@ class Folder(pytest.Directory):
         except (GraderFault, InputError) as error:
             raise self.CollectError(str(error)) from None
         self.config.add_cleanup(grader.close)
+        if grader.suite.problems:
+            raise self.CollectError(str(GraderFault(*grader.suite.problems)))
         return grader
 
     @cached_property
     def result(self) -> Result:
-        """The marks of the submission, which by default is the solution."""
+        """The marks of the submission, which by default is the solution, in the selected tests."""
         assignment = self.grader.assignment
+        items = [item for item in self.session.items if isinstance(item, Graded)]
+        self.grader.suite.selected = [item.case for item in items if item.folder is self]
         try:
             if folder := self.config.getoption("submission"):
                 found = find_submission([Path(folder)], assignment)
                 return self.grader.grade(found.sources, found.slips)
-            return self.grader.grade(read_all(assignment.solution))
+            return self.grader.grade(assignment.solution_sources)
         except InputError as error:
             pytest.exit(str(error), returncode=pytest.ExitCode.USAGE_ERROR)
 
     def collect(self) -> Iterator[pytest.Collector]:
-        functions = self.grader.suite.functions
-        paths = (test.item.path for function in functions for test in function.tests)
-        return (TestFile.from_parent(self, path=path) for path in dict.fromkeys(paths))
+        paths = dict.fromkeys(case.path for case in self.grader.suite.cases)
+        return (TestFile.from_parent(self, path=path) for path in paths)
 
 
 class TestFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         assert isinstance(self.parent, Folder)
-        for function in self.parent.grader.suite.functions:
-            for index, test in enumerate(function.tests):
-                if test.item.path == self.path:
-                    name = f"{test.item.name}[{function.label}]"
-                    yield Graded.from_parent(
-                        self, name=name, folder=self.parent, place=(function.label, index)
-                    )
+        for case in self.parent.grader.suite.cases:
+            if case.path == self.path:
+                name = f"{case.name}[{case.label}]" if case.label else case.name
+                yield Graded.from_parent(self, name=name, folder=self.parent, case=case)
 
 
 class Graded(pytest.Item):
-    def __init__(self, folder: Folder, place: tuple[str, int], **kwargs: Any) -> None:
+    def __init__(self, folder: Folder, case: Case, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.folder, self._place = folder, place
+        self.folder, self.case = folder, case
 
     def runtest(self) -> None:
-        result, (label, index) = self.folder.result, self._place
+        result = self.folder.result
         if result.grader_fault:
             pytest.fail(printable(f"The grader failed: {result.grader_fault}"), pytrace=False)
-        if fault := result[label].outcomes[index].fault:
-            pytest.fail(printable(describe(fault)), pytrace=False)
-        for file in (file for file in result.files if file.name == result[label].file):
-            self.add_report_section("call", "slips", printable("\n".join(about_file(file))))
+        for function, mark in zip(self.folder.grader.suite.functions, result.functions):
+            for test, outcome in zip(function.tests, mark.outcomes):
+                if test.case is self.case and outcome.fault:
+                    pytest.fail(printable(describe(outcome.fault, mark.file)), pytrace=False)
+                if test.case is self.case:
+                    file = next(file for file in result.files if file.name == mark.file)
+                    self.add_report_section("call", "slips", printable("\n".join(about_file(file))))
 
     def reportinfo(self) -> tuple[Path, None, str]:
         return self.path, None, self.name

@@ -63,16 +63,24 @@ class Fault:
     line: int = 0  # in `file`, or 0 if no line is known
     code: str = ""  # that line
     fix: str = ""  # what to change in it
+    in_cell: str = ""  # in a notebook, that line as "cell 3, line 2"
 
     @property
     def kind(self) -> Kind:
         return self.reason.kind
 
+    @property
+    def place(self) -> str:
+        """How the student finds the line."""
+        return self.in_cell or f"line {self.line}"
+
     def at(self, source: Source, line: int) -> Fault:
         """The same fault, pointing at a line of a file."""
         if not 0 < line <= len(source.lines):
             return self
-        return replace(self, file=source.file, line=line, code=source.lines[line - 1].strip()[:200])
+        code = source.lines[line - 1].strip()[:200]
+        in_cell = source.place(line) if source.is_notebook else ""
+        return replace(self, file=source.file, line=line, code=code, in_cell=in_cell)
 
 
 @dataclass(frozen=True)

@@ -62,25 +62,36 @@ def _each(one_or_more: str | Sequence[str]) -> Sequence[str]:
     return [one_or_more] if isinstance(one_or_more, str) else one_or_more
 
 
-def variants(assignment: Assignment) -> list[Variant]:
-    found = []
-    for mistake in _read(assignment.folder / MISTAKES_FILE):
+def read_variants(assignment: Assignment) -> tuple[list[Variant], list[str]]:
+    """Return the variants, and what is wrong with any mistakes that give none."""
+    try:
+        mistakes = _read(assignment.folder / MISTAKES_FILE)
+    except GraderFault as fault:
+        return [], fault.problems
+    found, problems = list[Variant](), []
+    for mistake in mistakes:
         for label in _each(mistake.function):
-            name = assignment.locate(label)
-            text = assignment.outline.text(name)
-            if not mistake.right or mistake.right not in text:
-                raise GraderFault(f"{MISTAKES_FILE}: {label} does not contain {mistake.right!r}")
-            # The docstring may quote the code, so only the last occurrence is changed.
-            start, _, end = text.rpartition(mistake.right)
-            for wrong in _each(mistake.wrong):
-                found.append(Variant(mistake, Rewrite(name, start + wrong + end)))
-    return found
+            try:
+                found += _variants(assignment, mistake, label)
+            except GraderFault as fault:
+                problems.append(f"{MISTAKES_FILE}: {fault}")
+    return found, problems
+
+
+def _variants(assignment: Assignment, mistake: Mistake, label: str) -> list[Variant]:
+    name = assignment.locate(label)
+    text = assignment.outline.text(name)
+    if not mistake.right or mistake.right not in text:
+        raise GraderFault(f"{label} does not contain {mistake.right!r}: quote the solution exactly")
+    # The docstring may quote the code, so only the last occurrence is changed.
+    start, _, end = text.rpartition(mistake.right)
+    return [Variant(mistake, Rewrite(name, start + wrong + end)) for wrong in _each(mistake.wrong)]
 
 
 def rewritten(assignment: Assignment, rewrites: Iterable[Rewrite]) -> dict[str, bytes]:
     """The reference as a submission, with the text of some functions replaced."""
     outline = assignment.outline
-    texts = {file: source.whole for file, source in outline.sources.items()}
+    texts = {file: outline.sources[file].whole for file in assignment.sources}
     for name, text in rewrites:
         texts[name.file] = texts[name.file].replace(outline.text(name), text, 1)
     return {file: text.encode() for file, text in texts.items()}

@@ -21,9 +21,29 @@ _CONVERSIONS = ("int", "float", "len", "list", "tuple", "range", "asarray", "sup
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
 
-def blank(solution: str, graded: Collection[str], siblings: Collection[str] = ()) -> str:
-    """Return the starter's version of a file, or raise ValueError if its marks are unsound."""
-    return _Blanker(solution, siblings).starter(graded)
+def blank(
+    solution: str, graded: Collection[str], siblings: Collection[str] = (), path: str = ""
+) -> str:
+    """Return the starter's version of a file, or raise ValueError if its marks are unsound.
+
+    Imports of the modules `siblings` are kept. `path` is the file's, for relative imports.
+    """
+    return _Blanker(solution, siblings, path).starter(graded)
+
+
+def unmarked_problem(names: list[str]) -> str:
+    subject = (
+        f"{names[0]} is graded, but has"
+        if len(names) == 1
+        else f"{', '.join(names)} are graded, but have"
+    )
+    return f"{subject} no # BEGIN SOLUTION: add the marks, or name the course's own `starter`"
+
+
+def todo(steps: list[str]) -> list[str]:
+    """The lines that take the place of a solution."""
+    comments = ["# TODO", *steps] if steps else ["# TODO: write your code here."]
+    return [*comments, UNFINISHED]
 
 
 def _names(node: ast.AST) -> set[str]:
@@ -44,7 +64,8 @@ def _computes(node: ast.AST) -> bool:
 
 
 class _Blanker:
-    def __init__(self, solution: str, siblings: Collection[str]) -> None:
+    def __init__(self, solution: str, siblings: Collection[str], path: str) -> None:
+        self.path = path
         self.tree, self.lines, self.siblings = ast.parse(solution), solution.split("\n"), siblings
         self.regions = list(regions(solution))
         self.nodes = dict(definitions(self.tree.body))
@@ -59,9 +80,10 @@ class _Blanker:
         self.used: set[str] = set()
 
     def starter(self, graded: Collection[str]) -> str:
-        for name in graded:
-            if name not in self.nodes or not self._blanks(self.nodes[name]):
-                raise ValueError(f"{name} is graded, but has no # BEGIN SOLUTION in it")
+        if unmarked := [
+            n for n in graded if n not in self.nodes or not self._blanks(self.nodes[n])
+        ]:
+            raise ValueError(unmarked_problem(unmarked))
         pieces = list(self._block(self.tree.body))
         imports = [self._text(node) for node in self.tree.body if self._is_needed_import(node)]
         docstring = [self._text(self.tree.body[0])] if ast.get_docstring(self.tree) else []
@@ -92,7 +114,7 @@ class _Blanker:
             return False
         always = {*self.siblings, "numpy"} if isinstance(node, ast.Import) else {*self.siblings}
         is_used = any(name in self.used for name in names_bound(node))
-        return is_used or {found.module for found in imports_of(node, "")} <= always
+        return is_used or all(always & {*each.modules} for each in imports_of(node, self.path))
 
     def _show(self, *nodes: Any, local: Collection[str] = ()) -> None:
         """Note the names that the starter uses, and refuse any that it lacks."""
@@ -145,11 +167,8 @@ class _Blanker:
             kept[region.first] = "\0"
             if region.kind == "SOLUTION":
                 indent = " " * min(statement.col_offset for statement in held)
-                todo = (
-                    ["# TODO", *region.steps] if region.steps else ["# TODO: write your code here."]
-                )
                 kept |= dict.fromkeys(range(region.first + 1, region.last), "\0")
-                kept[region.first] = "\n".join(indent + line for line in [*todo, UNFINISHED])
+                kept[region.first] = "\n".join(indent + line for line in todo(region.steps))
         for dropped in self._unmarked(node.body, _bound(node)):
             kept |= dict.fromkeys(range(dropped.lineno, dropped.end_lineno + 1), "\0")
         text = "\n".join([*self._header(node), *(line for line in kept.values() if line != "\0")])

@@ -62,6 +62,8 @@ export PATH="$root/python/bin:$PATH"
 mkdir -p "$root/results"
 chmod 755 "$root"
 chmod 700 "$root/source" "$root/results" "$root/submission"
+# It holds the student's earlier results, hidden tests included.
+test ! -e "$root/submission_metadata.json" || chmod 600 "$root/submission_metadata.json"
 cd "$root/source" || exit
 python3 -m hwgrader check "$root/submission" --assignment FOLDER --json "$root/results/results.json"
 # Lost marks are no failure of the autograder; having no results is.
@@ -120,7 +122,8 @@ def bundle(assignment: Assignment) -> bytes:
         if not path.is_relative_to(BUILT_IN)
     }
     # The settings may point outside their folder, so the paths keep their common root.
-    own = [*assignment.contents.values(), *assignment.reference.values(), *assignment.data.values()]
+    own = [*assignment.contents.values(), *assignment.named_paths]
+    own = [path for path in own if path.is_file()]
     root = Path(os.path.commonpath([assignment.folder, *own]))
     files |= {f"course/{path.relative_to(root).as_posix()}": path for path in own}
     folder = PurePosixPath("course", assignment.folder.relative_to(root).as_posix())

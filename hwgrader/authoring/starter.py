@@ -8,12 +8,16 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from hwgrader.assignment.folder import Assignment, read_all
-from hwgrader.authoring.blanking import blank
+from hwgrader.assignment.file import File, read_all
+from hwgrader.assignment.folder import Assignment
+from hwgrader.authoring.blanking import blank, unmarked_problem
+from hwgrader.authoring.notebooks import blank_notebook, without_outputs
 from hwgrader.authoring.rules import Graded, rules_section
 from hwgrader.errors import InputError
 from hwgrader.runner.messages import PYTHON
-from hwgrader.source.names import Name
+from hwgrader.source.imports import module_name
+from hwgrader.source.notebook.reading import notebook_source
+from hwgrader.source.outline import definitions
 from hwgrader.source.parsing import Source
 
 PIXI = """\
@@ -34,37 +38,74 @@ python = ">=3.9"  # some mirrors carry few builds for it
 """
 NEXT = "next_failure.py"
 # Where a package is not installed under the name by which it is imported.
-_DISTRIBUTIONS = {"sklearn": "scikit-learn", "skimage": "scikit-image", "PIL": "pillow"}
+_DISTRIBUTIONS = {
+    "sklearn": "scikit-learn",
+    "skimage": "scikit-image",
+    "PIL": "pillow",
+    "past": "future",
+}
 
 
 def distributions(assignment: Assignment) -> list[str]:
-    return [_DISTRIBUTIONS.get(package, package) for package in assignment.packages]
+    return list(dict.fromkeys(_DISTRIBUTIONS.get(name, name) for name in assignment.packages))
 
 
-def starter_sources(assignment: Assignment, graded: Sequence[Name] = ()) -> dict[str, bytes]:
-    """The graded files as handed out. Each of `graded` must have a marked region."""
-    sources, modules = {}, [file.module for file in assignment.files.values()]
-    for file, content in read_all(assignment.solution).items():
-        try:
-            text = Source(file, content).whole
-            names = [name for f, name in graded if f == file]
-            sources[file] = blank(text, names, modules).encode()
-        except (ValueError, SyntaxError) as error:
-            raise InputError(f"{assignment.solution[file]}: {error}") from None
+def starter_sources(assignment: Assignment) -> dict[str, bytes]:
+    """The code of the graded files as handed out, by the paths under which they are graded."""
+    sources = {}
+    for file in assignment.files.values():
+        content = _starter_of(assignment, file, [])
+        sources[file.path] = (
+            notebook_source(content) if file.handed_out_as.endswith(".ipynb") else content
+        )
     return sources
 
 
+def _starter_of(assignment: Assignment, file: File, graded: list[str]) -> bytes:
+    """Where it is made from the solution, each of `graded` must have a marked region."""
+    origin = file.starter or file.solution
+    content = read_all({file.path: origin})[file.path]
+    try:
+        if file.starter:
+            return without_outputs(content) if origin.suffix == ".ipynb" else content
+        if origin.suffix != ".ipynb":
+            modules = [module_name(path) for path in (*assignment.files, *assignment.given_modules)]
+            return blank(Source(file.path, content).whole, graded, modules, file.path).encode()
+        starter = blank_notebook(content)
+        ours, theirs = (Source(file.path, notebook_source(each)) for each in (content, starter))
+        before, after = (dict(definitions(source.tree.body)) for source in (ours, theirs))
+        unmarked = [n for n in graded if n in after and ast.dump(after[n]) == ast.dump(before[n])]
+        if unmarked:
+            raise ValueError(unmarked_problem(unmarked))
+        return starter
+    except (ValueError, SyntaxError) as error:
+        raise InputError(f"{origin}: {error}") from None
+
+
 def starter_files(assignment: Assignment, functions: Sequence[Graded]) -> dict[str, bytes]:
-    secret = {*assignment.solution.values(), *assignment.reference.values()}
+    """Raise InputError with all that stands in the way."""
+    secret, problems = {*assignment.solution.values(), *assignment.reference.values()}, []
     given = read_all(paths := assignment.handout | assignment.data)
     for name, content in given.items():
-        if name in assignment.files or paths[name].resolve() in secret or _SECRET.search(content):
-            raise InputError(f"{name} holds a solution or hidden tests, so it cannot be handed out")
+        if name in assignment.files or paths[name] in secret or _SECRET.search(content):
+            problems.append(f"{name} holds a solution or hidden tests, so it cannot be handed out")
+    for file in assignment.files.values():
+        graded = [function.name.name for function in functions if function.name.file == file.path]
+        try:
+            given[file.handed_out_as] = _starter_of(assignment, file, graded)
+        except InputError as error:
+            problems.append(str(error))
+        if file.starter and (
+            file.starter in secret or _SECRET.search(given.get(file.handed_out_as, b""))
+        ):
+            problems.append(f"{file.starter} holds a solution, so it cannot be the starter")
+    if problems:
+        raise InputError(*problems)
     pixi = PIXI.format(name=re.sub(r"\W+", "-", assignment.title.lower()), python=PYTHON)
     pixi += "".join(f'{name} = "*"\n' for name in distributions(assignment))
     pixi += ARM
     files = {}
-    if examples := _doctest_files(given):
+    if examples := _doctest_files({name: given[name] for name in paths}):
         command = " ".join(
             ["python", NEXT, *(f"'{name}'" if " " in name else name for name in examples)]
         )
@@ -73,8 +114,7 @@ def starter_files(assignment: Assignment, functions: Sequence[Graded]) -> dict[s
     readme = next((name for name in given if name.lower() == "readme.md"), "README.md")
     opening = given.get(readme, f"# {assignment.title}".encode()).rstrip()
     given[readme] = opening + b"\n\n" + rules_section(assignment, functions).encode()
-    sources = starter_sources(assignment, [function.name for function in functions])
-    return files | {"pixi.toml": pixi.encode()} | given | sources
+    return files | {"pixi.toml": pixi.encode()} | given
 
 
 def _doctest_files(files: Mapping[str, bytes]) -> list[str]:

@@ -10,7 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from hwgrader.assignment.folder import BUILT_IN, SETTINGS, Assignment, load, read_all
+from hwgrader.assignment.file import read_all
+from hwgrader.assignment.folder import BUILT_IN, SETTINGS, Assignment, load
 from hwgrader.classroom.folder import STATE, MarksFolder, digest, digest_of
 from hwgrader.errors import InputError
 from hwgrader.output import write_whole
@@ -45,7 +46,7 @@ def _needed(assignment: Assignment) -> list[Path]:
 def _read_files(assignment: Assignment, foreign: Sequence[Path]) -> dict[Path, bytes]:
     """Every file of the assignment. Those under `foreign` merely lie in its folder."""
     own = [p for p in assignment.contents.values() if not any(map(p.is_relative_to, foreign))]
-    paths = {*own, *assignment.handout.values(), *_needed(assignment)}
+    paths = {*own, *assignment.named_paths}
     sizes = {path: path.stat().st_size for path in sorted(paths) if path.is_file()}
     if missing := [path for path in _needed(assignment) if path not in sizes]:
         raise InputError(f"{missing[0]} is not a file, and {assignment.title} needs it")
@@ -66,7 +67,10 @@ def _version(assignment: Assignment, files: dict[Path, bytes]) -> str:
 def _is_the_same_assignment(copy: AssignmentCopy, assignment: Assignment) -> bool:
     """An assignment may be edited, and moved or retitled, but not swapped for another."""
     named_alike = copy.title == assignment.title or copy.source == str(assignment.folder)
-    return named_alike and bool(set(copy.handed_in) & set(assignment.files))
+    ours, theirs = (
+        {PurePosixPath(p).stem for p in paths} for paths in (copy.handed_in, assignment.files)
+    )
+    return named_alike and bool(ours & theirs)
 
 
 def _copy(

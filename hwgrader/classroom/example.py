@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from hwgrader.assignment.folder import Assignment
-from hwgrader.assignment.mistakes import Variant, rewritten, variants
+from hwgrader.assignment.mistakes import Variant, read_variants, rewritten
 from hwgrader.authoring.starter import starter_sources
 from hwgrader.classroom.sheets import csv_bytes
 from hwgrader.errors import InputError
@@ -46,7 +46,7 @@ def _attempts(
     if number in (4, 12):
         files[first] += _COPIED_COMMENT
     if number % 20 == 5:
-        files[f"{first[:-3]} (1).py"] = files.pop(first)
+        files[f"{Path(first).stem} (1).py"] = files.pop(first)
     elif number % 20 == 7:
         return {_LATE: files}
     elif number % 20 == 10:
@@ -61,7 +61,9 @@ def _attempts(
 def example_class(assignment: Assignment, size: int) -> bytes:
     rng, buffer = random.Random(0), io.BytesIO()
     title = "".join(c if c.isalnum() else " " for c in assignment.title)
-    catalogue = variants(assignment)
+    catalogue, problems = read_variants(assignment)
+    if problems:
+        raise InputError(*problems)
     starter = cache(lambda: starter_sources(assignment))
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for number in range(1, size + 1):
@@ -73,7 +75,9 @@ def example_class(assignment: Assignment, size: int) -> bytes:
                     receipt += "\nComments:\nThe upload kept failing. May I send it by email?\n"
                 archive.writestr(f"{stem}.txt", receipt)
                 for name, source in files.items():
-                    archive.writestr(f"{stem}_{name}", source + f"# {user}\n".encode())
+                    archive.writestr(
+                        f"{stem}_{Path(name).stem}.py", source + f"# {user}\n".encode()
+                    )
     return buffer.getvalue()
 
 

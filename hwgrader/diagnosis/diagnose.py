@@ -16,6 +16,7 @@ from hwgrader.result import Fault, Kind, Reason
 from hwgrader.runner import isolation
 from hwgrader.runner.checks import check_function
 from hwgrader.runner.execution import Runner
+from hwgrader.runner.messages import NOT_IMPLEMENTED
 from hwgrader.runner.records import FunctionRecord, SubmissionRecord, TestRecord
 from hwgrader.runner.suite import GradedFunction
 from hwgrader.sandbox.protocol import Definition, Overrides
@@ -39,6 +40,11 @@ class _Diagnoser:
             return self._unloaded(record, record.unloaded)
         if not record.failed:
             return Diagnosis(record.findings, remarks=tuple(self._cancelled(record)))
+
+        if self._runner.suite.given.is_untouched(
+            self._runner.program.outline, record.function.name
+        ):
+            return Diagnosis(unwritten=Fault(NOT_IMPLEMENTED, reason=Reason.NOT_IMPLEMENTED))
 
         tests = self._with_edited_dependencies(record)
         excused = frozenset(r.test for r in record.failed) - {r.test for r in tests if r.fault}

@@ -38,7 +38,7 @@ def ignores_input(records: Sequence[TestRecord]) -> bool:
     echoes, failed = [], False
     for record in records:
         for _, value, call in record.outputs:
-            if value is not None and not _is_object(value):
+            if call.is_of(record.test.function) and value is not None and not _is_object(value):
                 shape, content = _fingerprint(value)
                 contents[shape].add(content)
                 inputs[shape].add(call.encoded)

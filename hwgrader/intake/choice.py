@@ -33,12 +33,12 @@ def number_attempts(entries: Sequence[Entry], survey: Survey) -> Numbers:
     return numbers
 
 
-def _tie_break(copy: Copy) -> tuple[int, bool, int, list[str]]:
+def _tie_break(copy: Copy) -> tuple[int, bool, bool, int, list[str]]:
     entry = copy.entry
     path = [
         piece.zfill(20) if piece.isdigit() else piece for piece in re.split(r"(\d+)", entry.path)
     ]
-    return copy.written, entry.name == copy.file, -len(entry.parts), path
+    return copy.written, copy.is_in_place, entry.name == copy.name, -len(entry.parts), path
 
 
 class Choice:
@@ -68,8 +68,13 @@ class Choice:
         return {
             file: "it was taken from a notebook's code cells"
             for file, copy in self.graded.items()
-            if copy.in_notebook
+            if copy.in_notebook and not self.assignment.files[file].takes_notebook
         }
+
+    def is_as_asked(self, copy: Copy) -> bool:
+        """Whether a copy was handed in under a name that the assignment asks for."""
+        file = self.assignment.files[copy.file]
+        return copy.entry.name in (copy.name, file.handed_out_as.rpartition("/")[2])
 
     def attempt(self, entry: Entry) -> int:
         return self.numbers[entry.moment]

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, lru_cache
+from pathlib import PurePosixPath
 
 from hwgrader.assignment.folder import Assignment
-from hwgrader.intake.definitions import definitions, progress
 from hwgrader.intake.entries import Entry
-from hwgrader.intake.notebook import read_notebook, source_for
+from hwgrader.source.notebook.reading import read_notebook, source_for
+from hwgrader.source.rough import definitions, progress
 
 MAX_SOURCE_BYTES = 2**20
 # What browsers, course systems and editors add to a name: " (1)", "-1", a UUID, " copy", ".txt".
@@ -37,10 +38,21 @@ class Copy:
     functions: dict[str, str]  # those of the file's that it defines, and their code
     wanted: int  # how many the file should define
     in_notebook: bool
+    starter: Mapping[str, str]  # the code of the functions in the course's own starter
 
     @cached_property
     def _progress(self) -> list[tuple[int, int]]:
-        return [progress(code) for code in self.functions.values()]
+        return [progress(code, self.starter.get(name, "")) for name, code in self.functions.items()]
+
+    @property
+    def name(self) -> str:
+        """The name, without folders, under which the file is to be handed in."""
+        return self.file.rpartition("/")[2]
+
+    @property
+    def is_in_place(self) -> bool:
+        """Whether it has the file's own name, and lies in the file's own folders."""
+        return f"/{self.entry.path}".endswith(f"/{self.file}")
 
     @property
     def written(self) -> int:
@@ -69,14 +81,15 @@ def _name_patterns(files: tuple[str, ...]) -> dict[str, tuple[re.Pattern[str], r
 
     A similar name has the first two words, or as many as tell the file from the others.
     """
-    words = {file: re.split(r"[\W_]+", file[:-3].lower()) for file in files}
+    stems = {file: PurePosixPath(file).stem for file in files}
+    words = {file: re.split(r"[\W_]+", stem.lower()) for file, stem in stems.items()}
     patterns = {}
     for file, own in words.items():
         others = [other for name, other in words.items() if name != file]
         distinct = (n for n in range(2, len(own)) if all(own[:n] != o[:n] for o in others))
         similar = r"[\W_]*".join(own[: next(distinct, len(own))])
         patterns[file] = (
-            re.compile(re.escape(file[:-3]) + _ADDED, re.IGNORECASE),
+            re.compile(re.escape(stems[file]) + _ADDED, re.IGNORECASE),
             re.compile(rf"(?!test_)(.*[\W_])?{similar}(?![a-z]).*\.py", re.IGNORECASE),
         )
     return patterns
@@ -85,7 +98,8 @@ def _name_patterns(files: tuple[str, ...]) -> dict[str, tuple[re.Pattern[str], r
 def _claims(name: str, defined: set[str], assignment: Assignment) -> dict[str, Claim]:
     patterns = _name_patterns(tuple(assignment.files))
     named = {file for file, (exact, _) in patterns.items() if exact.fullmatch(name)}
-    own = assignment.telling_names
+    is_handed_out = any(path.rpartition("/")[2] == name for path in assignment.handout)
+    own = assignment.distinct_names
     fitting = {file for file in own if own[file] & defined}
     if named & fitting:  # a function or two borrowed from another file do not make it that file
         fitting = {f for f in fitting if f in named or len(own[f] & defined) > len(own[f]) / 2}
@@ -95,9 +109,14 @@ def _claims(name: str, defined: set[str], assignment: Assignment) -> dict[str, C
             continue  # another file's work, whatever it is called
         if file in named and (file in fitting or ".py" in name.lower()):
             claims[file] = Claim.NAME
-        elif file not in fitting and similar.match(name) and name not in assignment.handout:
+        elif file not in fitting and similar.match(name) and not is_handed_out:
             claims[file] = Claim.SIMILAR_NAME
     return claims
+
+
+@lru_cache
+def _starter_definitions(source: bytes) -> dict[str, str]:
+    return definitions(source)
 
 
 def script_copies(
@@ -111,7 +130,8 @@ def script_copies(
     for file, claim in _claims(written_as or entry.name, set(defined), assignment).items():
         names = assignment.defines[file]
         functions = {name: defined[name] for name in names if name in defined}
-        yield Copy(file, entry, source, claim, functions, len(names), bool(written_as))
+        starter = _starter_definitions(assignment.starter_sources.get(file, b""))
+        yield Copy(file, entry, source, claim, functions, len(names), bool(written_as), starter)
 
 
 def notebook_copies(entry: Entry, content: bytes, assignment: Assignment) -> Iterator[Copy]:
@@ -119,7 +139,7 @@ def notebook_copies(entry: Entry, content: bytes, assignment: Assignment) -> Ite
     cells, written = read_notebook(content, MAX_SOURCE_BYTES)
     for name, source in written.items():
         yield from (c for c in script_copies(entry, source, assignment, name) if c.functions)
-    own = assignment.telling_names
+    own = assignment.distinct_names
     for file, names in own.items():
         source = source_for(cells, names, set().union(*own.values()) - names)
         copies = script_copies(entry, source, assignment, entry.name)

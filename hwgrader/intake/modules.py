@@ -10,7 +10,14 @@ from typing import NamedTuple
 
 from hwgrader.assignment.folder import Assignment
 from hwgrader.intake.entries import Entry
-from hwgrader.source.imports import Import, imports_in, is_reserved, module_name, module_paths
+from hwgrader.source.imports import (
+    Import,
+    imports_in,
+    is_reserved,
+    module_name,
+    module_paths,
+    package_paths,
+)
 from hwgrader.source.parsing import Source
 
 # What a browser or a course system adds to the name of a file that is sent again.
@@ -58,6 +65,10 @@ class ModuleFinder:
         """All that `graded` imports, however indirectly, by the path that its import names."""
         found: dict[str, Script] = {}
         waiting = [(file, graded)] if self._by_name else []
+        for path in package_paths(file):
+            if path not in self._assignment.files and (match := self._look_up([path], [graded])):
+                found[path] = match[1]
+                waiting.append(match)
         for importer, script in waiting:
             for statement in _imports(importer, script.source):
                 for module in statement.modules:

@@ -85,11 +85,11 @@ def remarks(choice: Choice, survey: Survey, attempts: set[int]) -> list[str]:
     notes = []
     for file, best in choice.graded.items():
         displaced = any(
-            copy.entry.parts == (file,) and copy.blank for copy in choice.copies if copy is not best
+            copy.entry.path == file and copy.blank for copy in choice.copies if copy is not best
         )
-        if best.in_notebook:
+        if best.in_notebook and not choice.assignment.files[file].takes_notebook:
             notes.append(f"the code cells of {best.entry.path} were graded as {file}")
-        elif best.entry.name != file or (displaced and best.entry.path != file):
+        elif not choice.is_as_asked(best) or (displaced and best.entry.path != file):
             notes.append(f"{best.entry.path} was graded as {file}")
     if len(choice.graded) < len(choice.assignment.files):
         others = [entry for entry in survey.others if choice.attempt(entry) in attempts]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -98,7 +98,7 @@ def _submission(
         notes,
         private,
         doubtful=bool(doubted),
-        renamed=any(copy.entry.name != file for file, copy in choice.graded.items()),
+        renamed=not all(map(choice.is_as_asked, choice.graded.values())),
         late=any(entry.late for entry in graded or entries),
         time=max((entry.time for entry in graded if entry.time), default=None),
         attempts=attempts,
@@ -112,6 +112,13 @@ def choose_files(
     return _submission(entries, Survey(entries, assignment), assignment, cutoff)
 
 
+def _solution_entries(assignment: Assignment) -> list[Entry]:
+    paths = {path: file for path, file in assignment.solution.items() if file.is_file()}
+    if len(paths) == len(assignment.files):  # with its own modules
+        paths = {p: paths.get(p) or assignment.contents[p] for p in assignment.solution_sources}
+    return [replace(file_entry(file), parts=(*path.split("/"),)) for path, file in paths.items()]
+
+
 def _list_own_folder(folder: Path, assignment: Assignment) -> list[Entry]:
     """List a folder that `check` was given.
 
@@ -122,10 +129,11 @@ def _list_own_folder(folder: Path, assignment: Assignment) -> list[Entry]:
     paths = [folder / file for file in assignment.files]
     solution = list(assignment.solution.values())
     if all(path.is_relative_to(folder.resolve()) for path in (*solution, assignment.folder)):
-        return [file_entry(path) for path in solution if path.is_file()]  # and not its reference
-    if all(path.is_file() and not path.is_symlink() for path in paths):
+        return _solution_entries(assignment)  # and not its reference, nor its starter
+    is_flat = not any("/" in file for file in assignment.files)
+    if is_flat and all(path.is_file() and not path.is_symlink() for path in paths):
         entries = [file_entry(path) for path in paths]
-        copies = [c for c in Survey(entries, assignment).copies if c.entry.name == c.file]
+        copies = [c for c in Survey(entries, assignment).copies if c.is_in_place]
         alone = not any(may_import_own(c.file, c.source, assignment) for c in copies)
         if alone and len(copies) == len(paths) and all(copy.written for copy in copies):
             notebooks = [] if all(c.finished for c in copies) else sorted(folder.glob("*.ipynb"))
@@ -147,7 +155,9 @@ def find_submission(paths: Sequence[Path], assignment: Assignment) -> Submission
                 raise InputError(
                     f"{path} is larger than {MAX_UNPACKED_BYTES >> 20} MB: {_USE_CLASS}"
                 )
-        elif path.name not in assignment.files:  # an absent file is graded as missing
+        elif path.name not in (
+            Path(file).name for file in assignment.files
+        ):  # an absent file is graded as missing
             raise InputError(f"{path} is not a file or a folder")
     survey = Survey(entries, assignment)
     folders = student_folders(survey, assignment)

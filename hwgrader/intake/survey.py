@@ -11,11 +11,11 @@ from hwgrader.assignment.folder import Assignment
 from hwgrader.errors import InputError
 from hwgrader.intake.archives import Allowance, is_archive, open_archive
 from hwgrader.intake.copies import MAX_SOURCE_BYTES, Claim, Copy, notebook_copies, script_copies
-from hwgrader.intake.definitions import definitions
 from hwgrader.intake.entries import Entry
 from hwgrader.intake.modules import ModuleFinder, Script
-from hwgrader.intake.notebook import is_notebook
 from hwgrader.intake.receipts import is_receipt
+from hwgrader.source.notebook.reading import is_notebook
+from hwgrader.source.rough import definitions
 
 MAX_NOTEBOOK_BYTES = 20 * 2**20  # with its plots
 MAX_UNPACKED_BYTES = 200 * 2**20  # all that is read for one student

@@ -79,7 +79,10 @@ class Callbacks:
             randomness.restore(call.randomness, reference.generators)
         if call.name.is_method:
             before = {key: codec.dumps(value) for key, value in call.attributes.items()}
-            instance = object.__new__(reference.get(call.name.top))
+            kind = reference.get(call.name.top)
+            if isinstance(args[0], kind):  # it may be of a subclass, whose methods this one calls
+                kind = args[0].__class__
+            instance = object.__new__(kind)
             vars(instance).update(call.attributes)
             value = reference.get(call.name)(instance, *args[1:], **kwargs)
             value = args[0] if value is instance else value

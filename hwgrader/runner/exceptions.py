@@ -5,7 +5,9 @@ from __future__ import annotations
 import builtins
 import contextlib
 import functools
+import os
 import re
+import traceback
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -20,6 +22,8 @@ from hwgrader.testing.failure import Failure
 
 _KNOWN = vars(np.exceptions) | vars(builtins) | {"LinAlgError": np.linalg.LinAlgError}
 
+_ASSERTING_LIBRARIES = frozenset({"numpy", "pandas", "unittest"})
+
 
 class StudentError(Exception):
     """Mixed into the class of what the student's code raised."""
@@ -32,7 +36,7 @@ class StudentError(Exception):
 
 @functools.lru_cache(maxsize=64)
 def _mixed(name: str, kind: type) -> Any:
-    return type(name, (StudentError, kind), {})
+    return type(name, (StudentError, kind), {"__module__": kind.__module__})
 
 
 def _known(classes: Sequence[str], own: Mapping[str, type], base: type) -> list[Any]:
@@ -57,10 +61,11 @@ def warn_again(classes: Sequence[str], text: str, own: Mapping[str, type]) -> No
         warnings.warn(text, kind, stacklevel=2)
 
 
-def fault_of(error: BaseException, title: str, wanted: str, result: str) -> Fault:
+def fault_of(error: BaseException, title: str, wanted: str, results: dict[str, str]) -> Fault:
     """Word what ended a test. The solution passes it, so the cause is the student's.
 
-    `wanted` is what the solution raised on the latest call, and `result` what the student's gave.
+    `wanted` is what the solution raised on the latest call. `results` is the evidence to give
+    where the test itself has nothing to say.
     """
     if isinstance(error, StudentError) and wanted and error.fault.kind is Kind.WRONG:
         return replace(error.fault, sentence=f"it should raise {wanted} on this input")
@@ -77,6 +82,16 @@ def fault_of(error: BaseException, title: str, wanted: str, result: str) -> Faul
     if not isinstance(error, (AssertionError, pytest.fail.Exception)):
         detail = {"detail": f"{type(error).__name__}: {first[:300]}"}
         return Fault("its result is not of the form that was asked for", detail)
-    if not first:
-        return Fault(f'it fails the test "{title}"', {"got": result} if result else {})
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    libraries = (str(frame.f_globals.get("__name__")).partition(".")[0] for frame in frames[-1:])
+    if not first or {*libraries} & _ASSERTING_LIBRARIES:  # whose reports are for programmers
+        return Fault(f'it fails the test "{title}"', results | _failing_line(error))
     return Fault(first[:300], {"detail": rest.strip()[:600]} if rest.strip() else {})
+
+
+def _failing_line(error: BaseException) -> dict[str, str]:
+    """The assertion that failed, as the test has it."""
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if frame.line and os.path.basename(frame.filename).startswith(("test", "conftest")):
+            return {"check": frame.line[:200]}
+    return {}

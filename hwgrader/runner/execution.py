@@ -22,8 +22,9 @@ from hwgrader.runner.suite import GradedFunction, Suite, Test
 from hwgrader.sandbox import randomness
 from hwgrader.sandbox.protocol import Overrides
 from hwgrader.source.names import Name
+from hwgrader.testing.arrays import alike
 from hwgrader.testing.failure import Failure
-from hwgrader.testing.show import show
+from hwgrader.testing.show import contrast, show
 
 
 class Runner:
@@ -57,12 +58,14 @@ class Runner:
 
     def run_once(self, test: Test, overrides: Overrides) -> tuple[TestRecord, BaseException | None]:
         """Return the record, and the exception that ended the test."""
-        randomness.restore(self.suite.initial_randomness, self.reference.generators)
         in_place = self._baseline.changed[test.function] if self._baseline else frozenset()
         fault, ending = None, None
         with contextlib.closing(self._connect(test, overrides)) as connection:
+            fixtures = Fixtures(test, connection, self.reference, in_place)
+            route = fixtures.call_imported if test.case.imports_the_students_code else None
             try:
-                self.suite.run(test, Fixtures(test, connection, self.reference, in_place).by_name)
+                with self.reference.proxies.routed(route):
+                    self.suite.run(test.case, fixtures.by_name)
             except (GraderFault, KeyboardInterrupt):
                 raise
             except BaseException as error:
@@ -99,11 +102,27 @@ class Runner:
         return Connection(self.program, self.reference, function.file, overrides, reflects, others)
 
     def _fault(self, test: Test, error: BaseException, connection: Connection) -> Fault:
-        calls, outputs = connection.calls, connection.outputs
-        expected = self._baseline.tests[test].calls if self._baseline else ()
-        wanted = expected[len(calls) - 1].raised if 0 < len(calls) <= len(expected) else ""
-        fault = fault_of(error, test.title, wanted, show(outputs[-1].value) if outputs else "")
-        return with_input(fault, calls[-1], connection) if calls else fault
+        calls = connection.calls
+        if not calls:
+            return fault_of(error, test.title, "", {})
+        index = len(calls) - 1
+        own = [i for i, call in enumerate(calls) if call.is_of(test.function)]
+        if own and not calls[index].raised:  # the test may have gone on to call other functions
+            index = own[-1]
+        call, expected = calls[index], self._baseline.tests[test].calls if self._baseline else ()
+        model = expected[index] if index < len(expected) else None
+        wanted, results = model.raised if model else "", self._results(test, call, model)
+        return with_input(fault_of(error, test.title, wanted, results), call, connection)
+
+    def _results(self, test: Test, call: CallRecord, model: CallRecord | None) -> dict[str, str]:
+        """The student's result, and the reference's too if it differs on the same input."""
+        if call.raised or call.value is None:
+            return {}
+        if model and model.encoded == call.encoded and not model.raised:
+            is_same = alike(call.value, model.value, 1e-9)
+            if not is_same and not self.reference.is_random(test.function):
+                return contrast(model.value, call.value)
+        return {"got": show(call.value)}
 
     @contextlib.contextmanager
     def connect(self, file: str, overrides: Overrides) -> Iterator[Connection]:

@@ -15,6 +15,7 @@ from hwgrader.runner.suite import Test
 from hwgrader.sandbox import randomness
 from hwgrader.sandbox.in_place import overwrite
 from hwgrader.sandbox.randomness import Randomness
+from hwgrader.source.names import Name
 from hwgrader.testing.expect import Effects, Submitted
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
@@ -32,7 +33,7 @@ class Fixtures:
     ) -> None:
         self._connection, self._reference, self._in_place = connection, reference, in_place
         self._target = test.function.top
-        self._uses_solution = "solution" in test.item.fixturenames
+        self._uses_solution = "solution" in test.case.fixtures
         self.by_name = {
             "submitted": _Submitted(self, test.label),
             "solution": _Solution(self, test.label),
@@ -52,6 +53,14 @@ class Fixtures:
             return self._call(args, kwargs, by_expect=False)
         with self._paired_draws(True, (args, kwargs)):
             return self._call(args, kwargs, by_expect=False)
+
+    def call_imported(self, name: Name, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """The student's code cannot be entered twice, so a test's callback gets the reference."""
+        if self._connection.callbacks.busy:
+            return self._reference.get(name)(*args, **kwargs)
+        if name == self._target:
+            return self.call_student(args, kwargs)
+        return self._connection.call(name, args, kwargs)
 
     def call_solution(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """In `compare(submitted(x), solution(x))`, it gets x as the student got it."""

@@ -20,11 +20,19 @@ def dependencies(runner: Runner, function: GradedFunction) -> list[GradedFunctio
     reference. Its stand-in would then compute the very result that is being tested.
     """
     outline, functions = runner.program.outline, runner.suite.functions
-    used, found = outline.reach(function.name), []
-    for other in functions:
-        if other.name.top == function.name.top and functions.index(other) < functions.index(
-            function
-        ):
+    called = {name for test in function.tests for name in test.also_calls}
+    used = {name for each in (function.name, *called) for name in outline.reach(each)}
+    # Where each test calls the function itself, no stand-in can take that call from it.
+    is_called_directly = all(test.calls_it_directly for test in function.tests)
+    found = []
+    for other in (*functions, *runner.suite.unselected):
+        if other is function:
+            continue
+        if is_called_directly and called & {other.name, *other.callables}:
+            found.append(other)
+            continue
+        is_earlier = other not in functions or functions.index(other) < functions.index(function)
+        if other.name.top == function.name.top and is_earlier:
             needed = {*other.callables}.isdisjoint(function.callables)  # `predict` needs `fit`
         else:
             is_called = outline.resolve(other.name) in used

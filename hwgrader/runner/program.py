@@ -18,7 +18,7 @@ from hwgrader.sandbox import protocol
 from hwgrader.sandbox.client import Crashed, OutOfTime
 from hwgrader.sandbox.protocol import Answer, Error, Loaded, Progress, Question
 from hwgrader.sandbox.wire import Codec, WireError, no_objects
-from hwgrader.source.imports import imported_paths, is_reserved, module_name
+from hwgrader.source.imports import imported_paths, is_reserved, module_name, package_paths
 from hwgrader.source.outline import Outline
 from hwgrader.source.parsing import Source
 from hwgrader.source.statements import names_bound
@@ -37,6 +37,7 @@ class Program:
 
     def __init__(self, host: Host, contents: Mapping[str, bytes]) -> None:
         self.host, self.assignment = host, host.assignment
+        contents = self.assignment.given_modules | dict(contents)
         self._contents = {path: text for path, text in contents.items() if self._is_module(path)}
         graded = {name.top.name for name in host.graded}
         self.sources = {path: Source(path, text, graded) for path, text in self._contents.items()}
@@ -60,11 +61,12 @@ class Program:
         return imported_paths(self.sources[path].tree, path, others)
 
     def visible(self, file: str) -> list[str]:
-        """A file, and all that it or the solution's version imports, however indirectly."""
+        """A file, and all that it, the solution's version or its tests may import."""
         if file not in self._visible:
-            found = self._visible[file] = [file]
+            found = self._visible[file] = [file, *sorted(self.host.called_by_tests[file] - {file})]
             for path in found:
                 others = self.imports(path).keys() | self.host.solution_imports.get(path, ())
+                others |= self._contents.keys() & package_paths(path)
                 found += sorted(others - {*found})
         return self._visible[file]
 
@@ -100,8 +102,8 @@ class Program:
     def _load_once(self, file: str) -> Loaded:
         visible = self.visible(file)
         plans = {path: _compiled(path, self.statements.get(path)) for path in visible}
-        # A file keeps its own packages only where the solution imports it too.
-        kept = self.host.solution_imports[file]
+        # A file keeps its own packages only where the solution or a test imports it.
+        kept = self.host.solution_imports[file] | self.host.called_by_tests[file]
         refused = {path: self.host.refused[path if path in kept else file] for path in visible}
 
         def is_planned(path: str, position: int) -> bool:
@@ -116,7 +118,8 @@ class Program:
         self.progress = None
         files = {path: self._contents.get(path, b"") for path in visible}
         self.host.sandbox.start(self.host.data | files)
-        request = protocol.Load(file, plans, list(self.host.graded), refused)
+        imported = [file, *sorted(self.host.called_by_tests[file] - {file})]
+        request = protocol.Load(imported, plans, list(self.host.graded), refused)
         seconds = self.assignment.limits.import_seconds
         reply = self._exchange(request, Loaded, seconds, Codec(no_objects), note)
         if isinstance(reply, Error):
@@ -176,7 +179,7 @@ class Program:
             return messages.explain_syntax(source, source.broken[error.line])
         if lost := self.lost_name(error):
             name, cause = lost
-            place = f"line {cause.line}"
+            place = cause.place
             if cause.file != error.file:
                 place += f" of {cause.file}"
             sentence = f"it needs {name}, from {place}, where {cause.sentence}"

@@ -29,6 +29,12 @@ class CallRecord(NamedTuple):
     raised: str = ""  # the class of its exception
     lines: int = 0  # of Python, in a test that counts them
 
+    def is_of(self, function: Name) -> bool:
+        """Whether this is a call of that function or method, or of any method of that class."""
+        if self.target:
+            return self.target == function
+        return self.method == function.last or not function.is_method
+
     @property
     def arguments(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
         args = tuple(value for key, value in self.given.items() if isinstance(key, int))

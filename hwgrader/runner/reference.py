@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import functools
+import importlib
 import inspect
 import io
 import os
@@ -17,12 +19,16 @@ from typing import Any
 import numpy as np
 import pytest
 
+from hwgrader.assignment.file import File, read_all
 from hwgrader.assignment.folder import Assignment
 from hwgrader.errors import GraderFault
+from hwgrader.runner.proxies import Proxies
 from hwgrader.sandbox import randomness
 from hwgrader.sandbox.importer import Importer
 from hwgrader.sandbox.signatures import signature
+from hwgrader.source.imports import module_name
 from hwgrader.source.names import Name
+from hwgrader.source.notebook.needed import needed_statements
 
 _BUILT_IN_CLASSES = {"function": types.FunctionType, "generator": types.GeneratorType}
 
@@ -37,10 +43,19 @@ class Reference:
 
     def __init__(self, assignment: Assignment) -> None:
         self.assignment, self.outline = assignment, assignment.outline
-        self._importer = Importer(assignment.files, self._run)
-        self._modules: dict[str, types.ModuleType] = {}
-        own = [name for name in (*assignment.contents, *assignment.files) if name.endswith(".py")]
-        self._top_modules = {name.partition("/")[0].removesuffix(".py") for name in own}
+        own = [name for name in assignment.contents if name.endswith(".py")]
+        packages = tuple(
+            path.partition("/")[0] + "/" for path in self.outline.sources if "/" in path
+        )
+        beside = {name: assignment.contents[name] for name in own if name.startswith(packages)}
+        self._code = read_all(beside) | assignment.given_modules | assignment.sources
+        self._importer = Importer(self._code, self._run)
+        self._modules: dict[str, types.ModuleType] = {}  # what sys.modules holds while entered
+        self._real: dict[
+            str, types.ModuleType
+        ] = {}  # by path. Tests import proxies in their place.
+        self._is_entered = False
+        self._top_modules = {module_name(name).partition(".")[0] for name in (*own, *self._code)}
         if "__init__.py" in own:
             self._top_modules.add(assignment.folder.name)
         self._signatures: dict[Name, inspect.Signature] = {}
@@ -49,9 +64,13 @@ class Reference:
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
         """Work in the assignment's folder, with its modules, seeded, and with no output."""
+        if self._is_entered:
+            yield
+            return
         with contextlib.ExitStack() as stack:
             stack.enter_context(self._own_modules())
             patch = stack.enter_context(pytest.MonkeyPatch.context())
+            patch.setattr(self, "_is_entered", True)
             patch.chdir(self.assignment.folder)
             patch.setattr(sys, "path", [os.getcwd(), *sys.path])
             patch.setattr(sys, "dont_write_bytecode", True)
@@ -64,6 +83,8 @@ class Reference:
             stack.enter_context(warnings.catch_warnings())
             warnings.simplefilter("ignore")
             randomness.seed_globals()
+            if not self._real:
+                self._import_all()
             yield
 
     @contextlib.contextmanager
@@ -89,18 +110,51 @@ class Reference:
         """Whether this is a class of the solution or the tests, or an instance of one."""
         return self._owns((value if isinstance(value, type) else type(value)).__module__)
 
+    def _import_all(self) -> None:
+        """Import the files, which find one another. Then make way for what the tests import."""
+        real = {}
+        for file in self.assignment.files.values():
+            try:
+                real[file.path] = importlib.import_module(file.module)
+            except Exception as error:
+                cause = f"the solution {file.path} cannot be imported: {error!r}"
+                raise GraderFault(cause) from None
+        self._real = real
+        for name in list(filter(self._owns, sys.modules)):
+            del sys.modules[name]
+
     def _run(self, file: str, module: types.ModuleType) -> None:
+        if file in self._real:
+            self.proxies.fill(module, self._real[file])
+            return
         module.__file__ = str(self.assignment.folder / file)  # beside the data, as a student's is
-        exec(compile(self.assignment.sources[file], file, "exec", dont_inherit=True), vars(module))
+        source = self.outline.sources.get(file)
+        if not (source and source.is_notebook):
+            exec(compile(self._code[file], file, "exec", dont_inherit=True), vars(module))
+            return
+        for statement in needed_statements(source.tree.body, {*self.assignment.defines[file]}):
+            with contextlib.suppress(Exception):  # such as an import that only a plot needs
+                exec(compile(ast.Module([statement], []), file, "exec"), vars(module))
+
+    @functools.cached_property
+    def proxies(self) -> Proxies:
+        names: dict[int, Name] = {}
+        for file, module in self._real.items():
+            for name, node in self.outline.nodes(file).items():
+                value = vars(module).get(name)
+                is_own = isinstance(node, (ast.FunctionDef, ast.ClassDef)) or (
+                    isinstance(node, ast.Assign) and inspect.isfunction(value)
+                )
+                if is_own and callable(value):
+                    names.setdefault(id(value), Name(file, name))
+        return Proxies(names)
 
     def module(self, file: str) -> types.ModuleType:
-        name = self.assignment.files[file].module
-        if name not in sys.modules:
-            try:
-                __import__(name)
-            except Exception as error:
-                raise GraderFault(f"the solution {file} cannot be imported: {error!r}") from None
-        return sys.modules[name]
+        return self._real[file]
+
+    def as_imported(self, file: File) -> types.ModuleType:
+        """A file's module as a test gets it, with proxies in it."""
+        return importlib.import_module(file.module)
 
     def get(self, name: Name) -> Any:
         return functools.reduce(getattr, name.name.split("."), self.module(name.file))
@@ -109,7 +163,7 @@ class Reference:
     def classes(self) -> dict[str, type]:
         """Its public classes by name, among them any exceptions of its own."""
         defines = self.assignment.defines
-        found = {name: self.get(Name(file, name)) for file in defines for name in defines[file]}
+        found = {n: vars(self.module(file)).get(n) for file in defines for n in defines[file]}
         return {name: value for name, value in found.items() if isinstance(value, type)}
 
     def find_class(self, classes: Sequence[tuple[str, str]]) -> type | None:

@@ -37,7 +37,7 @@ def _is_faultless(function: GradedFunction, tests: tuple[TestRecord, ...]) -> bo
 
 class _SubmissionRun:
     def __init__(self, runner: Runner) -> None:
-        self._runner, self.loader = runner, Loader(runner.program)
+        self._runner, self.loader = runner, Loader(runner.program, runner.suite.given)
         self.records: dict[GradedFunction, FunctionRecord] = {}
         self._begun: set[GradedFunction] = set()
 
@@ -47,8 +47,9 @@ class _SubmissionRun:
             self.records[function] = self._run(function)
 
     def _is_broken(self, function: GradedFunction) -> bool:
-        """One whose tests are still under way is not known to be right."""
-        self.record(function)
+        """One whose tests are still under way, or are not selected, is not known to be right."""
+        if function.tests:
+            self.record(function)
         record = self.records.get(function)
         return record is None or not _is_faultless(function, record.tests)
 

@@ -1,45 +1,47 @@
-"""An assignment's tests: collected once by pytest, then run for one student after another."""
+"""An assignment's tests, each with its points and the function that it grades."""
 
 from __future__ import annotations
 
 import ast
-import inspect
-import os
-from collections.abc import Iterator
+import functools
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import pytest
+import numpy as np
 
 from hwgrader.assignment.checks import Check
+from hwgrader.assignment.given import Given
 from hwgrader.errors import GraderFault
+from hwgrader.runner.cases import Case
+from hwgrader.runner.collection import Collection
 from hwgrader.runner.reference import Reference
+from hwgrader.runner.refusals import LEAVE_OUT, failure_of_solution
+from hwgrader.runner.subject import Usage, subject, watch
 from hwgrader.sandbox import randomness
 from hwgrader.source.names import Name
-from hwgrader.source.statements import first_line
-
-_FIXTURES = ("submitted", "solution")
-# Grading has no use for these, and each would cost time.
-_UNUSED_PLUGINS = (
-    *("cacheprovider", "capture", "doctest", "faulthandler", "junitxml", "logging", "stepwise"),
-    *("subtests", "threadexception", "unittest", "unraisableexception", "warnings", "terminal"),
-    *("terminalprogress", "pastebin", "debugging", "legacypath", "setuponly", "setupplan"),
-)
+from hwgrader.source.statements import names_bound
 
 
 @dataclass(frozen=True, eq=False)
 class Test:
-    """One pytest item, for one of the functions that it grades."""
-
     __test__ = False
 
-    item: pytest.Function
-    function: Name
-    label: str  # the function, as the test names it
-    title: str
+    case: Case
+    function: Name  # that it grades
+    label: str  # the same, as the feedback names it
     points: float
-    checks: tuple[Check, ...]  # that this test pays for
-    arguments: tuple[str, ...] | None  # None if it needs pytest, for a fixture or a mark
+    also_calls: frozenset[Name] = frozenset()  # the student's other functions and methods
+    calls_it_directly: bool = True  # or else only through one of those
+
+    @property
+    def title(self) -> str:
+        return self.case.title
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        """The free checks that this test pays for."""
+        return self.case.checks
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,135 +67,116 @@ class GradedFunction:
         """Whether it is a class or a method."""
         return self.callables != (self.name.top,)
 
-
-def _error_lines(report: str) -> str:
-    """The lines of a traceback that pytest marks as the error, with the line of code above."""
-    lines = report.splitlines()
-    first = next((i for i, line in enumerate(lines) if line.startswith("E ")), 0)
-    own = [line for line in lines[max(0, first - 2) : first] if "SyntaxError" not in report]
-    return "\n".join([*own, *(line.removeprefix("E ") for line in lines[first:])])
+    @property
+    def also_calls(self) -> frozenset[Name]:
+        return frozenset().union(*(test.also_calls for test in self.tests))
 
 
 class Suite:
-    """A pytest session, and its plugin. Use it within `reference.entered()`."""
+    """A test that cannot grade is left out, and `problems` then says why."""
 
     def __init__(self, reference: Reference) -> None:
         self._reference, self._assignment = reference, reference.assignment
-        self._fixtures: dict[str, Any] = {}
-        self._errors: list[BaseException] = []
+        self.given = Given(self._assignment)
         # Each test starts from here: seeded, and with any given generator as its file made it.
         generators = reference.generators
         randomness.seed_globals()
         self.initial_randomness = randomness.capture(generators)
-        self._config = self._configure()
-        try:
-            tests = [test for item in self._collect() for test in self._tests(item)]
-            self.functions = list(self._functions(tests))
-        finally:  # the tests can still run, and `pytest.mark` goes back to any outer session
-            self._config.hook.pytest_unconfigure(config=self._config)
+        collection = Collection(reference)
+        self.cases, self.problems = collection.cases, collection.problems
+        self.selected = self.cases  # to run only some, set this before `functions` is asked for
+        priced = {alias for case in self.cases if case.points is None for alias in case.aliases}
+        for name in self._assignment.points.keys() - priced if not self.problems else ():
+            self.problems.append(f"points names {name}, which is no test, or has its own @grades")
 
-    def _configure(self) -> pytest.Config:
-        assignment = self._assignment
-        folder = assignment.folder
-        arguments = [str(folder), "-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}"]
-        arguments += ["--import-mode=importlib", "--assert=plain", "--disable-plugin-autoload"]
-        arguments += [f"-pno:{name}" for name in _UNUSED_PLUGINS]
-        given = (*assignment.handout.values(), *assignment.solution.values())
-        arguments += [f"--ignore={path}" for path in given]
-        plugins = os.environ.pop("PYTEST_PLUGINS", None)  # they could change the marks
-        try:
-            config = pytest.Config.fromdictargs({"verbose": 0, "tbstyle": "short"}, arguments)
-        except Exception as error:
-            raise GraderFault(f"the tests did not load: {error}") from None
-        finally:
-            if plugins:
-                os.environ["PYTEST_PLUGINS"] = plugins
-        config.addinivalue_line("markers", "grades: what a test is worth, and to whom")
-        config.pluginmanager.register(self)
-        config.hook.pytest_configure.call_historic(kwargs={"config": config})
-        return config
+    def run(self, case: Case, fixtures: Mapping[str, Any]) -> None:
+        """Run a test from the same start every time, and raise whatever it raises."""
+        randomness.restore(self.initial_randomness, self._reference.generators)
+        if case.is_doctest:
+            with np.printoptions():
+                case.run(fixtures)
+        else:
+            case.run(fixtures)
 
-    def _collect(self) -> list[Any]:
-        session = pytest.Session.from_config(self._config)
-        self._config.hook.pytest_sessionstart(session=session)
-        self._config.hook.pytest_collection(session=session)
-        if self._errors:
-            raise self._errors[0]
-        for path in dict.fromkeys(item.path for item in session.items):
-            found = {(i.location[1] or 0) + 1 for i in session.items if i.path == path}
-            for node in ast.walk(ast.parse(path.read_bytes())):
-                marks = map(ast.unparse, getattr(node, "decorator_list", ()))
-                if (
-                    isinstance(node, ast.FunctionDef)
-                    and first_line(node) not in found
-                    and any("grades(" in m for m in marks)
-                ):
-                    cause = "a test's name must start with test_, and no two may be alike"
-                    raise GraderFault(
-                        f"{path.name}, line {node.lineno}: {node.name} would not run: {cause}"
-                    )
-        return session.items
+    @functools.cached_property
+    def functions(self) -> list[GradedFunction]:
+        """Those of the selected tests, in the order of the solution."""
+        with self._reference.entered():
+            usages: dict[Case | None, Usage] = {None: Usage()}
+            tests = [test for case in self.selected for test in self._test(case, usages)]
+            if (
+                not self.problems
+                and not sum(t.points for t in tests)
+                and self.selected is self.cases
+            ):
+                folder = self._assignment.folder
+                self.problems.append(f"{folder} has no test_*.py with points, outside its handout")
+            return list(self._grouped(tests, {test.function: test.label for test in tests}))
 
-    def _tests(self, item: pytest.Function) -> Iterator[Test]:
-        if not (mark := item.get_closest_marker("grades")):
-            raise GraderFault(f"{item.nodeid} has no grades() mark")
-        labels, points, checks = mark.args
-        if "submitted" not in item.fixturenames:
-            raise GraderFault(f"{item.nodeid} does not use `submitted`, so it tests nobody")
-        title = (inspect.getdoc(item.obj) or item.originalname).splitlines()[0].rstrip(".")
-        if callspec := getattr(item, "callspec", None):
-            title += f" [{callspec.id}]"
-        plain = set(item.fixturenames) <= set(_FIXTURES) and len([*item.iter_markers()]) == 1
-        arguments = tuple(item.fixturenames) if plain and not item.cls else None
-        for label in labels:
-            name = self._assignment.locate(label)
-            yield Test(item, name, label, title, points, checks, arguments)
-
-    def _functions(self, tests: list[Test]) -> Iterator[GradedFunction]:
-        """Group the tests by function, in the order of the solution."""
-        assignment = self._assignment
-        if not sum(test.points for test in tests):
-            raise GraderFault(
-                f"{assignment.folder} has no test_*.py with points, outside its handout"
-            )
-        for file in assignment.files:
-            for name in (Name(file, defined) for defined in assignment.outline.nodes(file)):
-                if own := tuple(test for test in tests if test.function == name):
-                    checks = frozenset(assignment.checks).union(*(test.checks for test in own))
-                    callables = tuple(self._reference.callables(name))
-                    yield GradedFunction(name, own[0].label, callables, own, checks)
+    @functools.cached_property
+    def unselected(self) -> list[GradedFunction]:
+        """The functions that have tests, none of which is selected."""
+        labels = {case.label for case in self.cases if case.label and case not in self.selected}
+        names = {self._assignment.locate(label): label for label in labels}
+        for function in self.functions:
+            names.pop(function.name, None)
+        with self._reference.entered():
+            return list(self._grouped([], names))
 
     def function_of(self, test: Test) -> GradedFunction:
         return next(function for function in self.functions if function.name == test.function)
 
-    def run(self, test: Test, fixtures: dict[str, Any]) -> None:
-        """Run a test, and raise whatever it raises."""
-        if test.arguments is not None:  # pytest's own way would take longer than most tests do
-            test.item.obj(**{name: fixtures[name] for name in test.arguments})
-            return
-        self._fixtures, self._errors = fixtures, []
-        test.item.ihook.pytest_runtest_protocol(item=test.item, nextitem=None)
-        if self._errors:
-            raise self._errors[0]
+    def _grouped(self, tests: list[Test], labels: Mapping[Name, str]) -> Iterator[GradedFunction]:
+        assignment = self._assignment
+        for file in assignment.files:
+            for name in (Name(file, defined) for defined in assignment.outline.nodes(file)):
+                if name in labels:
+                    own = tuple(test for test in tests if test.function == name)
+                    checks = frozenset(assignment.checks).union(*(test.checks for test in own))
+                    callables = tuple(self._reference.callables(name))
+                    yield GradedFunction(name, labels[name], callables, own, checks)
 
-    @pytest.fixture
-    def submitted(self) -> Any:
-        return self._fixtures["submitted"]
+    def _test(self, case: Case, usages: dict[Case | None, Usage]) -> Iterable[Test]:
+        assignment, usage = self._assignment, Usage()
+        try:
+            function = assignment.locate(case.label) if case.label else None
+        except GraderFault as error:
+            self.problems.append(f"{case.place}: {error}")
+            return ()
+        if case.imports_the_students_code:
+            fixtures = {"solution": function and self._reference.get(function.top)}
+            usage = usages[case] = watch(self._reference, lambda: self.run(case, fixtures))
+            is_set_up = len(usage.direct) == len(usages.get(case.previous, usages[None]).direct)
+            if case.is_doctest and is_set_up and not usage.error:
+                return ()
+            if problem := self._problem(case, usage):
+                self.problems.append(problem)
+                return ()
+        function = function or subject(case, usage, self.given)
+        prices = (assignment.points[alias] for alias in case.aliases if alias in assignment.points)
+        points = next(prices, 1) if case.points is None else case.points
+        label = case.label or assignment.label(function)
+        others, is_direct = frozenset(usage.direct) - {function}, function in usage.direct
+        return [Test(case, function, label, points, others, is_direct or not usage.direct)]
 
-    @pytest.fixture
-    def solution(self) -> Any:
-        return self._fixtures["solution"]
+    def _problem(self, case: Case, usage: Usage) -> str | None:
+        if usage.error:
+            return failure_of_solution(case, usage.error, self._assignment.folder)
+        if not usage.direct:
+            return f"{case.place} calls no function of a student's, so it tests nobody: {LEAVE_OUT}"
+        for file in self._assignment.starter:
+            for name, node in self._assignment.outline.nodes(file).items():
+                is_constant = name in case.names_used and isinstance(node, ast.Assign)
+                if is_constant and self._is_imported(case, Name(file, name)):
+                    return (
+                        f"{case.place} reads the variable {name}, and would get the solution's: "
+                        f"have a function return it, or {LEAVE_OUT}"
+                    )
+        return None
 
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if not report.passed:
-            cause = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longrepr
-            self._errors.append(
-                GraderFault(f"{report.nodeid} did not load:\n{_error_lines(str(cause))}")
-            )
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> pytest.TestReport:
-        if call.excinfo:
-            self._errors.append(call.excinfo.value)
-        outcome: Any = "failed" if call.excinfo else "passed"
-        return pytest.TestReport(item.nodeid, item.location, {}, outcome, None, call.when)
+    def _is_imported(self, case: Case, constant: Name) -> bool:
+        """Whether a test takes from the solution a variable that the student is to set."""
+        if case.is_doctest or not self.given.is_left_to_the_student(constant):
+            return False
+        body = ast.parse(case.path.read_bytes()).body
+        return not any(constant.name in names_bound(s) for s in body if isinstance(s, ast.Assign))

@@ -7,19 +7,20 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from hwgrader.source.imports import module_paths
+from hwgrader.source.imports import paths_by_module
 
 
 class Importer:
     """`run(path, module)` fills the module of one of the `paths`."""
 
     def __init__(self, paths: Collection[str], run: Callable[[str, ModuleType], None]) -> None:
-        self._paths, self._run = paths, run
+        self._paths, self._run = paths_by_module(paths), run
+        self._folders = {
+            path.rsplit("/", n)[0] for path in paths for n in range(1, path.count("/") + 1)
+        }
 
     def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
-        folder = name.replace(".", "/") + "/"
-        is_package = any(path.startswith(folder) for path in self._paths)
-        path = next((path for path in module_paths(name) if path in self._paths), None)
+        path, is_package = self._paths.get(name), name.replace(".", "/") in self._folders
         if not (path or is_package):
             return None
         loader: Any = self

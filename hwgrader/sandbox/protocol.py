@@ -5,7 +5,6 @@ questions, each of which gets an answer. Requests are pickled. All else goes thr
 is checked against the annotations below, since a student's code can send anything.
 """
 
-import functools
 import io
 import pickle
 import typing
@@ -54,9 +53,9 @@ class Overrides(NamedTuple):
 
 
 class Load(NamedTuple):
-    """Import `file`. The reply is Loaded, or an Error."""
+    """Import `files`. The reply is Loaded, with the signatures of the first, or an Error."""
 
-    file: str
+    files: list[str]
     # Each file that may be imported: None to run it whole, or else its statements as marshalled
     # code, to run one by one and go past those that fail.
     plans: dict[str, Optional[list[bytes]]]
@@ -181,7 +180,6 @@ class Answer(NamedTuple):
 Reply = Union[Error, Loaded, Finished, Values]
 Question = Union[Progress, StandInCall, Operate]
 QUESTIONS = (Progress, StandInCall, Operate)
-_MESSAGES = {kind.__name__: kind for kind in (*typing.get_args(Reply), *QUESTIONS, Answer)}
 
 
 def encode(codec: Codec, message: Union[Reply, Question, Answer]) -> bytes:
@@ -192,12 +190,11 @@ def decode(codec: Codec, raw: bytes) -> Any:
     """Raise WireError unless this is a message with the right type in every field."""
     try:
         kind, fields = codec.loads(raw)
-        return _converter(_MESSAGES[kind])(fields)
+        return _CONVERTERS[kind](fields)
     except (TypeError, ValueError, LookupError) as error:
         raise WireError(f"not a message: {error}") from None
 
 
-@functools.cache
 def _converter(hint: Any) -> Callable[[Any], Any]:
     """Make a function that returns a decoded value as the type `hint`, or raises an error."""
     origin, parts = typing.get_origin(hint), typing.get_args(hint)
@@ -236,6 +233,12 @@ def _require(value: Any, kind: type) -> Any:
     if not issubclass(type(value), kind):
         raise TypeError(f"{type(value).__name__} in place of {kind.__name__}")
     return value
+
+
+# Made now, since a worker later forgets the modules in which annotations are looked up.
+_CONVERTERS = {
+    kind.__name__: _converter(kind) for kind in (*typing.get_args(Reply), *QUESTIONS, Answer)
+}
 
 
 class _RequestReader(pickle.Unpickler):

@@ -33,7 +33,7 @@ class StudentModules:
 
     def install(self) -> None:
         sys.meta_path.insert(0, Importer(self.paths, self._run))
-        sys.argv = [self.paths[self._request.file]]
+        sys.argv = [self.paths[self._request.files[0]]]
         builtins.__import__ = self._student_import
         importlib.import_module = self._student_import_module
 

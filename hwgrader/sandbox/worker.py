@@ -58,8 +58,9 @@ class Worker:
         randomness.seed_globals()
         modules = self._modules = StudentModules(request, self._ask)
         modules.install()
-        modules.module(request.file)
-        own = [name for name in request.graded if name.file == request.file]
+        for file in request.files:
+            modules.module(file)
+        own = [name for name in request.graded if name.file == request.files[0]]
         return protocol.Loaded(modules.failures, {name: modules.parameters(name) for name in own})
 
     def _call(self, call: Call) -> Finished:

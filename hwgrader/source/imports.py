@@ -39,6 +39,18 @@ def module_paths(module: str) -> tuple[str, str]:
     return f"{stem}/__init__.py", f"{stem}.py"
 
 
+def paths_by_module(paths: Collection[str]) -> dict[str, str]:
+    """Where a package and a file have one name, the package counts."""
+    ordered = sorted(paths, key=lambda path: path.endswith("__init__.py"))
+    return {module_name(path): path for path in ordered}
+
+
+def package_paths(path: str) -> list[str]:
+    """The `__init__.py` of each folder above a file, which importing the file runs first."""
+    folders = path.split("/")[:-1]
+    return ["/".join([*folders[:end], "__init__.py"]) for end in range(1, len(folders) + 1)]
+
+
 def absolute_name(module: str, level: int, importer: str) -> str:
     """Resolve `from ..module import` in the file `importer`. Dots past the top stay at the top."""
     if not level:
@@ -74,12 +86,11 @@ def imports_in(node: ast.AST, importer: str) -> Iterator[Import]:
 def imported_paths(tree: ast.AST, importer: str, paths: Collection[str]) -> dict[str, int]:
     """Those of `paths` that a file imports, each with the first line that does."""
     found: dict[str, int] = {}
+    by_module = paths_by_module(paths)
     for statement in imports_in(tree, importer):
         for module in statement.modules:
-            for path in module_paths(module):
-                if path in paths and path != importer:
-                    found.setdefault(path, statement.line)
-                    break
+            if (path := by_module.get(module, importer)) != importer:
+                found.setdefault(path, statement.line)
     return found
 
 

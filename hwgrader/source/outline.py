@@ -44,7 +44,8 @@ class Outline:
     """`expected` names count as defined, so that a call of a missing function is seen too."""
 
     def __init__(self, sources: Mapping[str, Source], expected: Collection[Name] = ()) -> None:
-        self.sources, self._expected = sources, expected
+        self.sources = sources
+        self._expected = [*dict.fromkeys([*(name.top for name in expected), *expected])]
         paths = [*sources, *(name.file for name in expected)]
         self._paths = {module_name(path): path for path in paths}
         self._nodes: dict[str, dict[str, ast.stmt]] = {}
@@ -119,6 +120,7 @@ class Outline:
 
     def _find_uses(self, name: Name) -> Iterator[Name]:
         nodes = self.nodes(name.file)
+        yield from (method for method in self._expected if method.is_method and method.top == name)
         if isinstance(node := nodes.get(name.name), ast.ClassDef):
             yield from (Name(name.file, n) for n in nodes if n.startswith(f"{name.name}."))
             yield from self._bases(name)

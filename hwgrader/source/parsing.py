@@ -10,6 +10,8 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+CELL_HEADER = "# --- cell {} ---"  # what opens each cell of a source that was a notebook
+_CELL_HEADER = re.compile(CELL_HEADER.format(r"(\d+)"))
 _MAX_COMPILES = 5000
 _MAX_JOINED = 300  # blocks that a string or a bracket may span
 _CONTINUES = re.compile(r"\s*($|#|[)\]}]|(else|elif|except|finally)\b)")
@@ -37,6 +39,17 @@ class Source:
         self.lines = re.split(r"\r\n?|\n", text.replace("\0", ""))
         self._broken: dict[int, SyntaxProblem] = {}
         self._compiles = 0
+
+    @property
+    def is_notebook(self) -> bool:
+        return bool(_CELL_HEADER.fullmatch(self.lines[0]))
+
+    def place(self, line: int) -> str:
+        """How a student finds a line: "line 12", or in a notebook "cell 3, line 2"."""
+        for above in range(min(line, len(self.lines)) - 1, -1, -1) if self.is_notebook else ():
+            if header := _CELL_HEADER.fullmatch(self.lines[above]):
+                return f"cell {header[1]}, line {line - above - 1}"
+        return f"line {line}"
 
     @cached_property
     def whole(self) -> str:

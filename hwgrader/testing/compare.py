@@ -43,7 +43,7 @@ def compare(
     `only` is an index that picks the entries that count. The feedback calls the value `name`.
     """
     for part, found, right in pairs(got, want, name):
-        in_float32 = found.dtype == np.float32
+        in_float32 = tolerance is None and found.dtype == np.float32
         compare_arrays(part, found, right, sentence, tolerance, per_entry, only, in_float32)
 
 

@@ -3,7 +3,8 @@ import textwrap
 
 import pytest
 
-from hwgrader.assignment.folder import Limits, load
+from hwgrader.assignment.folder import load
+from hwgrader.assignment.settings import Limits
 from hwgrader.feedback import describe
 from hwgrader.grader import Grader
 

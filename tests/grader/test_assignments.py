@@ -61,7 +61,8 @@ def test_verify_claims_nothing_of_a_step_that_the_grader_failed(failing, assignm
 def test_verify_lists_a_wrong_variant_that_gets_full_marks(assignment_of):
     weak = '@grades("double", 1)\ndef test_two(submitted): expect(submitted, 2.0)'
     with Grader(assignment_of(DOUBLE, weak)) as grader:
-        assert "  work.py, line 5: `2 * x` as `2 + x`" in list(verify(grader))
+        report = list(verify(grader))
+    assert report.index("  double") < report.index("    work.py, line 5: `2 * x` as `2 + x`")
 
 
 @pytest.mark.parametrize(

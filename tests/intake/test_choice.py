@@ -10,8 +10,8 @@ import pytest
 
 from hwgrader.assignment.folder import load
 from hwgrader.errors import InputError
-from hwgrader.intake.definitions import definitions, progress
 from hwgrader.intake.submission import choose_files, find_submission
+from hwgrader.source.rough import definitions, progress
 from tests.grader.archives import zipped
 from tests.intake.work import (
     DONE,

@@ -1,5 +1,7 @@
 """Work is taken from a notebook's code cells where no file has it."""
 
+import re
+
 import pytest
 
 from hwgrader.intake.submission import find_submission
@@ -40,13 +42,15 @@ def test_one_notebook_gives_both_files_at_the_cost_of_a_slip(beside, folder_of):
 def test_a_notebook_is_known_by_its_content(name):
     content = b"\xef\xbb\xbf" + notebook(b"%matplotlib inline", b"  x = 1", DONE[LINEAR])
     found = sent({name: content, LOGISTIC: DONE[LOGISTIC]})
-    assert found.sources[LINEAR] == b"# %matplotlib inline\n\nx = 1\n\n" + DONE[LINEAR] + b"\n"
+    cells = re.split(rb"# --- cell \d ---\n", found.sources[LINEAR])
+    assert cells == [b"", b"# %matplotlib inline\n\n", b"x = 1\n\n", DONE[LINEAR] + b"\n"]
     assert (list(found.slips), found.doubtful) == ([LINEAR], False)
 
 
 def test_plots_do_not_count_against_the_size_of_the_source():
     content = notebook(DONE[LINEAR], output="A" * 2**21)
-    assert sent({"hw2.zip": zipped({LINEAR: content})}).sources == {LINEAR: DONE[LINEAR] + b"\n"}
+    source = b"# --- cell 2 ---\n" + DONE[LINEAR] + b"\n"
+    assert sent({"hw2.zip": zipped({LINEAR: content})}).sources == {LINEAR: source}
 
 
 def test_writefile_cells_give_the_files_that_they_would_write():

@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from hwgrader.intake.cells import joinable
-from hwgrader.intake.magics import to_python
+from hwgrader.source.notebook.cells import joinable
+from hwgrader.source.notebook.magics import to_python
 from tests.intake.work import notebook
 
 RIGHT = 'def spread(x):\n    """The range."""\n    return max(x) - min(x)'

@@ -5,7 +5,8 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Mapping, Sequence
 
-from hwgrader.assignment.folder import Assignment, read_all
+from hwgrader.assignment.file import read_all
+from hwgrader.assignment.folder import Assignment
 from hwgrader.authoring.starter import starter_sources
 from hwgrader.classroom.folder import MarksFolder, digest_of
 from hwgrader.classroom.marks import Mark
@@ -19,11 +20,11 @@ from hwgrader.errors import InputError
 
 
 def _course_material(assignment: Assignment) -> list[bytes]:
-    paths = assignment.handout | assignment.solution
+    paths = assignment.handout
     given = [*read_all({name: path for name, path in paths.items() if path.is_file()}).values()]
     with contextlib.suppress(InputError):  # then the students had no starter from us
         given += starter_sources(assignment).values()
-    return [*given, *assignment.sources.values()]
+    return [*given, *assignment.solution_sources.values(), *assignment.sources.values()]
 
 
 def write_similar(

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import re
 
-from hwgrader.intake.cells import joinable
-from hwgrader.intake.definitions import definitions
+from hwgrader.source.notebook.cells import joinable
+from hwgrader.source.parsing import CELL_HEADER
+from hwgrader.source.rough import definitions
 
 _WRITEFILE = re.compile(r"\s*%%(?:writefile|file)[ \t]+(-a |--append )?(.+)\n?")
 
@@ -20,27 +21,35 @@ def is_notebook(name: str, content: bytes) -> bool:
 def read_notebook(content: bytes, max_bytes: int) -> tuple[list[bytes], dict[str, bytes]]:
     """Return the code cells as plain Python, and the files that `%%writefile` cells write.
 
+    Each cell opens with a comment that gives its number, counting the text cells too.
     Raise ValueError if the notebook is damaged, or has more than `max_bytes` of code.
     """
     try:
         cells = json.loads(content)["cells"]
-        texts = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+        numbers = [n for n, cell in enumerate(cells, 1) if cell["cell_type"] == "code"]
+        texts = ["".join(cells[number - 1]["source"]) for number in numbers]
     except (ValueError, LookupError, TypeError, RecursionError):
         raise ValueError("it is damaged, or not a Jupyter notebook") from None
     encoded = [re.sub(r"\r\n?", "\n", text).encode(errors="replace") for text in texts]
     if sum(map(len, encoded)) > max_bytes:
         raise ValueError(f"its code is larger than {max_bytes >> 20} MB")
-    code, written = [], dict[str, list[str]]()
-    for text in map(bytes.decode, encoded):
+    code, written = {}, dict[str, list[str]]()
+    for number, text in zip(numbers, map(bytes.decode, encoded)):
         if magic := _WRITEFILE.match(text):
             name = re.split(r"[/\\]", magic[2].strip().strip("'\""))[-1][:255]
             if not magic[1]:
                 written[name] = []
             written.setdefault(name, []).append(text[magic.end() :])
         else:
-            code.append(text)
+            code[number] = text
     files = {name: "\n".join(pieces).encode() for name, pieces in written.items()}
-    return [cell.encode() for cell in joinable(code)], files
+    cells = zip(code, joinable(list(code.values())))
+    return [f"{CELL_HEADER.format(number)}\n{cell}".encode() for number, cell in cells], files
+
+
+def notebook_source(content: bytes) -> bytes:
+    """All the code cells as one source."""
+    return b"\n\n".join(read_notebook(content, len(content))[0]) + b"\n"
 
 
 def source_for(cells: list[bytes], own: set[str], others: set[str]) -> bytes:

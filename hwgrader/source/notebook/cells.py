@@ -11,8 +11,8 @@ import re
 import warnings
 from collections.abc import Iterator
 
-from hwgrader.intake.definitions import definitions, progress
-from hwgrader.intake.magics import commented, to_python
+from hwgrader.source.notebook.magics import commented, to_python
+from hwgrader.source.rough import definitions, progress
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)

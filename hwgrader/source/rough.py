@@ -30,8 +30,16 @@ def _is_stub(function: str) -> bool:
     return last in ("pass", "...", "return None") or last.endswith(":")
 
 
-def progress(definition: str) -> tuple[int, int]:
-    """Count (written, stubs) among a class's methods, or for a single function."""
-    pieces = re.split(r"\n[ \t]+def ", definition) if definition.startswith("class") else []
-    stubs = [_is_stub(piece.rstrip()) for piece in pieces[1:] or [definition]]
+def progress(definition: str, in_starter: str = "") -> tuple[int, int]:
+    """Count (written, stubs) among a class's methods, or for a single function.
+
+    One that is still as `in_starter` has it counts as a stub.
+    """
+    given = [function.split() for function in _functions(in_starter)]
+    stubs = [_is_stub(code.rstrip()) or code.split() in given for code in _functions(definition)]
     return stubs.count(False), stubs.count(True)
+
+
+def _functions(definition: str) -> list[str]:
+    pieces = re.split(r"\n[ \t]+def ", definition) if definition.startswith("class") else []
+    return pieces[1:] or [definition]
