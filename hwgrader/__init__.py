@@ -1,6 +1,6 @@
 """A grader for NumPy homework. These are the names with which an assignment is written.
 
-docs/assignments.md describes them, and the fixtures `submitted` and `solution`.
+docs/tests.md describes them, and the fixtures `submitted` and `solution`.
 """
 
 # Nothing is imported yet: under `python -m`, a student's folder may still be first on the path.

@@ -42,7 +42,7 @@ def starter_problems(grader: Grader) -> Iterator[str]:
         titles = "; ".join(outcome.title for outcome in function.outcomes if outcome.score)
         yield (
             f"the starter earns {function.score:g} for {function.name} ({titles}): add a test that "
-            "it fails, or give those tests no points"
+            "it fails, or give those tests 0 under `points`"
         )
     for file in result.files:
         if fault := file.fault or next(iter(file.slips), None):

@@ -133,9 +133,7 @@ class Collection:
         for pattern in self._assignment.tests:
             files, test = self._assignment.test_files(pattern), pattern.partition("::")[2]
             inside = [case for case in cases if any(map(case.path.is_relative_to, files))]
-            found = [
-                c for c in inside if test in c.aliases or fnmatch.filter(c.aliases, test or "*")
-            ]
+            found = [c for c in inside if test in c.aliases or _matches(c, test or "*")]
             if inside and not found:
                 self.problems.append(f"tests names {pattern}, and there is no such test")
             chosen.update(found)
@@ -172,6 +170,10 @@ class Collection:
         self._errors += [info.value for info in (*of_unittest, call.excinfo) if info]
         outcome: Any = "failed" if call.excinfo else "passed"
         return pytest.TestReport(item.nodeid, item.location, {}, outcome, None, call.when)
+
+
+def _matches(case: Case, pattern: str) -> bool:
+    return any(fnmatch.fnmatchcase(alias.partition("[")[0], pattern) for alias in case.aliases)
 
 
 def _run_directly(item: pytest.Function, fixtures: Mapping[str, Any]) -> None:

@@ -12,7 +12,7 @@ from hwgrader.result import Fault
 from hwgrader.runner.cases import Case
 from hwgrader.runner.exceptions import StudentError, fault_of
 
-LEAVE_OUT = "leave it out with the setting `tests`"
+LEAVE_OUT = "leave it out, by giving it 0 under `points`"
 
 
 def failure_of_solution(

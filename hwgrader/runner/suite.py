@@ -83,11 +83,21 @@ class Suite:
         randomness.seed_globals()
         self.initial_randomness = randomness.capture(generators)
         collection = Collection(reference)
-        self.cases, self.problems = collection.cases, collection.problems
+        self.problems = collection.problems
+        self.cases = [c for c in collection.cases if c.points is not None or self._points(c)]
         self.selected = self.cases  # to run only some, set this before `functions` is asked for
-        priced = {alias for case in self.cases if case.points is None for alias in case.aliases}
-        for name in self._assignment.points.keys() - priced if not self.problems else ():
-            self.problems.append(f"points names {name}, which is no test, or has its own @grades")
+        known = {alias for c in collection.cases if c.points is None for alias in c.aliases}
+        if not self.problems:  # or its file may be one that did not load
+            for name in sorted(self._assignment.points.keys() - known):
+                self.problems.append(
+                    f"points names {name}, which is no test, or has its own @grades"
+                )
+
+    def _points(self, case: Case) -> float:
+        if case.points is not None:
+            return case.points
+        prices = self._assignment.points
+        return next((prices[alias] for alias in case.aliases if alias in prices), 1)
 
     def run(self, case: Case, fixtures: Mapping[str, Any]) -> None:
         """Run a test from the same start every time, and raise whatever it raises."""
@@ -102,8 +112,7 @@ class Suite:
     def functions(self) -> list[GradedFunction]:
         """Those of the selected tests, in the order of the solution."""
         with self._reference.entered():
-            usages: dict[Case | None, Usage] = {None: Usage()}
-            tests = [test for case in self.selected for test in self._test(case, usages)]
+            tests = [test for case in self.selected for test in self._test(case)]
             if (
                 not self.problems
                 and not sum(t.points for t in tests)
@@ -136,7 +145,7 @@ class Suite:
                     callables = tuple(self._reference.callables(name))
                     yield GradedFunction(name, labels[name], callables, own, checks)
 
-    def _test(self, case: Case, usages: dict[Case | None, Usage]) -> Iterable[Test]:
+    def _test(self, case: Case) -> Iterable[Test]:
         assignment, usage = self._assignment, Usage()
         try:
             function = assignment.locate(case.label) if case.label else None
@@ -145,25 +154,32 @@ class Suite:
             return ()
         if case.imports_the_students_code:
             fixtures = {"solution": function and self._reference.get(function.top)}
-            usage = usages[case] = watch(self._reference, lambda: self.run(case, fixtures))
-            is_set_up = len(usage.direct) == len(usages.get(case.previous, usages[None]).direct)
-            if case.is_doctest and is_set_up and not usage.error:
+            usage = watch(self._reference, lambda: self.run(case, fixtures))
+            is_set_up = case.is_doctest and len(usage.direct) == self._calls_before(case)
+            if is_set_up and not usage.error:
                 return ()
             if problem := self._problem(case, usage):
-                self.problems.append(problem)
+                if problem not in self.problems:
+                    self.problems.append(problem)
                 return ()
         function = function or subject(case, usage, self.given)
-        prices = (assignment.points[alias] for alias in case.aliases if alias in assignment.points)
-        points = next(prices, 1) if case.points is None else case.points
         label = case.label or assignment.label(function)
         others, is_direct = frozenset(usage.direct) - {function}, function in usage.direct
-        return [Test(case, function, label, points, others, is_direct or not usage.direct)]
+        return [
+            Test(case, function, label, self._points(case), others, is_direct or not usage.direct)
+        ]
+
+    def _calls_before(self, section: Case) -> int:
+        """How many calls a doctest makes above one of its sections."""
+        above = section.previous
+        return len(watch(self._reference, lambda: self.run(above, {})).direct) if above else 0
 
     def _problem(self, case: Case, usage: Usage) -> str | None:
         if usage.error:
             return failure_of_solution(case, usage.error, self._assignment.folder)
         if not usage.direct:
-            return f"{case.place} calls no function of a student's, so it tests nobody: {LEAVE_OUT}"
+            test = case.place.partition("[")[0]
+            return f"{test} calls no function of a student's, so it tests nobody: {LEAVE_OUT}"
         for file in self._assignment.starter:
             for name, node in self._assignment.outline.nodes(file).items():
                 is_constant = name in case.names_used and isinstance(node, ast.Assign)

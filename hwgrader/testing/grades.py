@@ -16,7 +16,7 @@ def grades(
 ) -> Callable[[Any], Any]:
     """Make a test worth `points` to a function, a class or a "Class.method", or to each of a list.
 
-    `checks` names the free checks that this test pays for. See docs/assignments.md.
+    `checks` names the free checks that this test pays for. See docs/tests.md.
     """
     __tracebackhide__ = True
     checks = (checks,) if isinstance(checks, str) else tuple(checks)

@@ -111,10 +111,12 @@ def test_the_bundle_grades_by_itself(assignment, files, score, hwgrader, folder_
         assert bundle.getinfo("run_autograder").external_attr >> 16 & 0o111
         assert "setup.sh" in bundle.namelist()
     folder_of(files, "submission")
+    (tmp_path / "submission_metadata.json").write_text("{}")  # it has the earlier hidden results
     # setup.sh downloads packages, so .ci/run tries it. Here this Python takes its place.
     path = f"{Path(sys.executable).parent}:{os.defpath}"
     environment = {"PATH": path, "AUTOGRADER_DIR": tmp_path}
     subprocess.run(["bash", tmp_path / "source/run_autograder"], env=environment, check=True)
     report = json.loads((tmp_path / "results/results.json").read_text())
+    assert (tmp_path / "submission_metadata.json").stat().st_mode & 0o077 == 0
     assert report["score"] == score and report["stdout_visibility"] == "hidden"
     assert (LINEAR in report["output"]) == (score == 0) and "factor" not in report["output"]

@@ -225,6 +225,12 @@ def test_verify_gives_all_its_refusals_at_once_each_with_what_to_do(tmp_path):
         assert words in problem
 
 
+def test_a_test_with_no_points_is_left_out(tmp_path):
+    files = {"test_stats.py": TESTS + "def test_readme(): open('README.md')\n"}
+    with Grader(write(tmp_path, "points = { test_readme = 0, test_scale = 0 }", **files)) as grader:
+        assert [outcome.title for outcome in grader.prove()["scale"].outcomes] == ["test_constant"]
+
+
 def test_k_runs_only_what_it_selects(tmp_path, folder_of):
     log = tmp_path / "log"
     noting = f"def test_other():\n    open({str(log)!r}, 'w').close()\n    centre(np.ones(2))\n"

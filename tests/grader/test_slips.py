@@ -5,7 +5,9 @@ import sys
 
 import pytest
 
+from hwgrader.assignment.folder import load
 from hwgrader.feedback import feedback, verdict
+from hwgrader.grader import Grader
 from hwgrader.source.parsing import Source
 from tests.grader.corpus import (
     FIT1,
@@ -61,6 +63,13 @@ def test_a_failing_line_is_quoted_and_costs_2(line, words, grade_impatiently, to
     text = feedback(result)
     assert words in text and f"line 1    {line}" in text and "functions" in text
     assert "another autograder would reject hw2_linear_regression.py" in verdict(result, False)
+
+
+@pytest.mark.slow
+def test_a_slip_costs_the_same_where_workers_are_spawned(monkeypatch):
+    monkeypatch.setenv("HWGRADER_START", "spawn")
+    with Grader(load()) as grader:
+        assert grader.grade(around("import matplotlib")).score == 98
 
 
 def test_each_file_pays_once_however_many_slips_it_has(grade):
