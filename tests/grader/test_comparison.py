@@ -44,7 +44,7 @@ def passes(got, want, **options):
         (3, 0.1 * 30, 3.001),
         (Fraction(1, 3), Fraction(2, 6), Fraction(1, 3) + Fraction(1, 10**15)),
         (0.25, Fraction(1, 4), "0.25"),
-        (DAYS, DAYS.astype("M8[s]"), DAYS + 1),
+        (DAYS, DAYS.astype("M8[s]"), DAYS + np.timedelta64(1, "D")),
         (PEOPLE, PEOPLE.copy(), PEOPLE[::-1]),
         (PEOPLE, PEOPLE.view(np.recarray), PEOPLE[["height"]]),
         (np.array(["a", "b"]), ["a", "b"], np.array([], str)),
