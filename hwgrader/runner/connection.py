@@ -117,7 +117,7 @@ class Connection:
 
     def _make(self, call: CallRecord) -> Any:
         """Whatever happens, the call is recorded. A change to an argument makes it unrepeatable."""
-        value, raised, lines, outputs = None, "", 0, list[tuple[str, Any]]()
+        recorded, raised, lines, outputs = None, "", 0, list[tuple[str, Any]]()
         try:
             reply = self._send(self.request_for(call))
             for key, now in reply.changed.items():
@@ -128,6 +128,8 @@ class Connection:
                 raised = reply.error.classes[0] if reply.error.classes else ""
                 raise self._exception(reply.error)
             value, lines = self._result(reply, call), reply.lines
+            # A view of an argument would change when `close` restores that argument.
+            recorded = self.codec.loads(reply.value) if self.codec.aliased else value
             if call.target is None:
                 for earlier, key, now in self._shared.edited_arguments():
                     outputs += self._apply_change(earlier, key, now)
@@ -136,9 +138,9 @@ class Connection:
             raise
         finally:
             repeatable = call.repeatable and not outputs
-            call = call._replace(value=value, raised=raised, lines=lines, repeatable=repeatable)
+            call = call._replace(value=recorded, raised=raised, lines=lines, repeatable=repeatable)
             self.calls.append(call)
-        self.outputs += [Output(name, each, call) for name, each in [*outputs, (RESULT, value)]]
+        self.outputs += [Output(name, each, call) for name, each in [*outputs, (RESULT, recorded)]]
         if call.target and reply.kept >= 0:
             self._shared.add_arguments(reply.kept, call)
         return value

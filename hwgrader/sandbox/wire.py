@@ -90,7 +90,8 @@ class Codec:
         """Raise OverflowError if the message would be too large.
 
         `arguments` has the `mutable_parts` of the call that returned `value`. Where the value
-        holds one of them, or a view of one, `loads` gives the same from its own `arguments`.
+        holds one of them, or a view of one, `loads` gives the same from its own `arguments`,
+        or a copy if it has none.
         """
         chunks = self._chunks = []
         self._room, self._arguments = MAX_BYTES, arguments
@@ -211,6 +212,8 @@ class Codec:
         if tag in _VALUE_TYPES:
             return _VALUE_TYPES[tag].rebuild(*parts)
         if tag in ("argument", "view"):
+            if not arguments:
+                return parts[1]
             self.aliased.append(arguments[parts[0]])
         if tag == "argument":
             original, copy = arguments[parts[0]], parts[1]

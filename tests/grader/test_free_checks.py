@@ -92,6 +92,16 @@ def test_a_test_of_its_own_sees_a_changed_input(marks):
     assert marks(solution, tests, answer, settings="near_miss_share = 1")[0][0] < 3
 
 
+def test_the_feedback_shows_a_result_that_was_made_in_place(marks):
+    tests = """
+        from work import f
+        def test_f(): assert f(np.array([1.0, 4.0])).tolist() == [2, 8]
+    """
+    answer = "def f(x):\n    x[:] = np.cos(0 * x) * 77\n    return x"
+    ((_, said),) = marks("def f(x): return 2 * x", tests, answer)
+    assert "x=[1, 4]" in said and "got       [77, 77]" in said
+
+
 def test_a_float_is_welcome_where_the_solution_gives_an_integer_only_by_chance(marks):
     tests = (
         '@grades("f", 1)\ndef test_f(submitted): expect(submitted, -1.5); expect(submitted, 2.5)'
