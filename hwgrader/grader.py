@@ -80,8 +80,8 @@ class Grader:
 
     @functools.cached_property
     def reference_runner(self) -> Runner:
-        """Runs tests on the reference. Asking for it runs the baseline, so do it when entered."""
-        self._host.expect([*self.suite.functions, *self.suite.unselected])
+        """Runs tests on the reference, within `reference.entered()`. The baseline is run first."""
+        self._host.set_functions([*self.suite.functions, *self.suite.unselected])
         program = Program(self._host, self.assignment.sources)
         baseline = run_baseline(Runner(self.suite, self.reference, program, None))
         return Runner(self.suite, self.reference, program, baseline)

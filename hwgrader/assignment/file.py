@@ -12,11 +12,12 @@ from hwgrader.source.notebook.reading import notebook_source
 
 @dataclass(frozen=True)
 class File:
-    path: str  # under which it is handed in, with its folders and with forward slashes
+    path: str  # from the folder that it is imported from, with forward slashes
     solution: Path  # the instructor's version
     reference: Path  # the source of expected values: the solution, unless another is named
     starter: Path | None = None  # the course's own; or else one is made from the solution
     packages: tuple[str, ...] = ()  # that it may import, beside NumPy and the standard library
+    root: str = ""  # that folder, such as "src/", if it is not the top one
 
     @property
     def module(self) -> str:
@@ -25,7 +26,9 @@ class File:
     @property
     def handed_out_as(self) -> str:
         """Its path in the starter, which may be a notebook though the solution is not."""
-        return str(PurePosixPath(self.path).with_suffix((self.starter or self.solution).suffix))
+        return self.root + str(
+            PurePosixPath(self.path).with_suffix((self.starter or self.solution).suffix)
+        )
 
     @property
     def takes_notebook(self) -> bool:

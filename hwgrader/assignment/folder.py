@@ -73,6 +73,22 @@ class Assignment:
         """The folder's own files, by relative path."""
         return files_in(self.folder)
 
+    @property
+    def root(self) -> str:
+        """The folder from which the files are imported, such as "src/", or ""."""
+        return next(iter(self.files.values())).root
+
+    @cached_property
+    def python_files(self) -> dict[str, Path]:
+        """The folder's own, by their paths from `root`."""
+        return self._importable(self.contents)
+
+    def _importable(self, files: dict[str, Path]) -> dict[str, Path]:
+        python = {name: path for name, path in files.items() if name.endswith(".py")}
+        return {
+            name.removeprefix(self.root): path for name, path in python.items() if path.is_file()
+        }
+
     @cached_property
     def named_paths(self) -> list[Path]:
         """Every file that the settings name, inside the folder or not."""
@@ -86,10 +102,7 @@ class Assignment:
     @cached_property
     def given_modules(self) -> dict[str, bytes]:
         """The Python files that are handed out, which a student's code may import."""
-        given = self.handout | self.data
-        return read_all(
-            {n: path for n, path in given.items() if n.endswith(".py") and path.is_file()}
-        )
+        return read_all(self._importable(self.handout | self.data))
 
     @cached_property
     def sources(self) -> dict[str, bytes]:
@@ -102,13 +115,13 @@ class Assignment:
 
     def _with_own_modules(self, sources: dict[str, bytes]) -> dict[str, bytes]:
         """Add the folder's other modules that these import, apart from any that are handed out."""
-        others = {name for name in self.contents if name.endswith(".py")} - {*self.given_modules}
+        others = self.python_files.keys() - self.given_modules.keys()
         waiting = list(sources)
         for path in waiting:
             imported = imported_paths(Source(path, sources[path]).tree, path, others)
             for other in (*imported, *package_paths(path)):
                 if other in others and other not in sources:
-                    sources |= read_all({other: self.contents[other]})
+                    sources |= read_all({other: self.python_files[other]})
                     waiting.append(other)
         return sources
 

@@ -13,6 +13,8 @@ from hwgrader.source.parsing import Source
 
 _MARK = re.compile(r"(?im)^\s*#+\s*BEGIN SOLUTION")
 
+_EDGE = re.compile(r"(?im)^\s*#+\s*((?:BEGIN|END) (?:SOLUTION|GIVEN))")
+
 
 class Given:
     def __init__(self, assignment: Assignment) -> None:
@@ -43,6 +45,11 @@ class Given:
         lines, node = self._solution.sources[name.file].lines, self._solution.node(name)
         if node is None or not _MARK.search("\n".join(lines)):
             return not name.last.startswith("_")
+        if isinstance(node, (ast.Assign, ast.AnnAssign)):
+            region = ["", *_EDGE.findall("\n".join(lines[: node.lineno]))][-1].upper()
+            # A notebook hands out all that is not marked, and a file only what is GIVEN.
+            is_notebook = self._solution.sources[name.file].is_notebook
+            return region == "BEGIN SOLUTION" if is_notebook else region != "BEGIN GIVEN"
         return bool(_MARK.search("\n".join(lines[node.lineno : node.end_lineno])))
 
     def has_line(self, path: str, line: str) -> bool:

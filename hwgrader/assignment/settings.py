@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -28,6 +29,8 @@ _KINDS = {
     **dict.fromkeys(["points", "limits", "written"], dict),
 }
 _WANTED = {str: "text in quotes", list: "a list of names", dict: "a table", bool: "true or false"}
+_TEXTS = (".py", ".txt", ".rst", ".md")  # that may hold tests
+_IMPORT = re.compile(rb"(?m)^[ \t>]*(?:from|import) +(\w+)")
 _PATHS = ("files", "reference", "handout", "data", "tests")
 
 
@@ -107,6 +110,7 @@ def _reference_of(path: str, references: list[str]) -> str | None:
 def files_of(folder: Path, settings: dict[str, Any]) -> dict[str, File]:
     """Raise ValueError if the course's own starter lacks one of them."""
     found, packages = {}, settings.get("packages", [])
+    root = _import_root(folder, [handed_out_path(name) for name in settings["files"]])
     for name in settings["files"]:
         path, starter = handed_out_path(name), None
         reference = _reference_of(path, settings.get("reference", [])) or name
@@ -117,8 +121,28 @@ def files_of(folder: Path, settings: dict[str, Any]) -> dict[str, File]:
                 raise ValueError(f"the starter's folder, {settings['starter']}, has no {path}")
         allowed = packages.get(path, []) if isinstance(packages, dict) else packages
         solution = (folder / name).resolve()
-        found[path] = File(path, solution, (folder / reference).resolve(), starter, tuple(allowed))
+        path = path.removeprefix(root)
+        found[path] = File(
+            path, solution, (folder / reference).resolve(), starter, (*allowed,), root
+        )
     return found
+
+
+def _import_root(folder: Path, paths: list[str]) -> str:
+    """The folder, such as "src/", whose name the assignment's own imports leave out. Often ""."""
+    texts = (path.read_bytes() for name, path in files_in(folder).items() if name.endswith(_TEXTS))
+    root, imported = "", None
+    while all("/" in path.removeprefix(root) for path in paths):
+        tops = {path.removeprefix(root).partition("/")[0] for path in paths}
+        imported = imported or {name.decode() for text in texts for name in _IMPORT.findall(text)}
+        if len(tops) > 1 or tops & imported:
+            break
+        root += f"{tops.pop()}/"
+        if any(
+            PurePosixPath(p.removeprefix(root).partition("/")[0]).stem in imported for p in paths
+        ):
+            return root
+    return ""
 
 
 def named_files(folder: Path, names: list[str]) -> dict[str, Path]:

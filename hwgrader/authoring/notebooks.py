@@ -18,11 +18,13 @@ from hwgrader.source.notebook.magics import to_python
 from hwgrader.source.statements import first_line
 
 ANSWER_HERE = "YOUR ANSWER HERE"
-_TEXT_SOLUTION = re.compile(r"(?ims)^[^\w\n]*BEGIN SOLUTION\W*?$.*?^[^\w\n]*END SOLUTION[^\w\n]*$")
+# Like nbgrader, these take a mark wherever it stands in its line.
+_TEXT_SOLUTION = re.compile(r"(?ms)^[^\n]*?BEGIN SOLUTION.*?END SOLUTION[^\n]*$")
 _FOR_MARKERS = re.compile(
-    r"(?ims)^[^\w\n]*BEGIN (HIDDEN TESTS|MARK SCHEME)\W*?$.*?^[^\w\n]*END \1[^\w\n]*$\n?"
+    r"(?ms)^[^\n]*?BEGIN (HIDDEN TEST|MARK SCHEME).*?END \1[^\n]*$\n?"
+    r"|^[^\n]*HIDDEN AUTOTEST[^\n]*\n?"
 )
-_ANY_MARK = re.compile(r"(?im)^[^\w\n]*(BEGIN|END) (SOLUTION|HIDDEN TESTS|MARK SCHEME)[^\w\n]*$")
+_ANY_MARK = re.compile(r"(?i)(?<![a-z] )(BEGIN|END)[ _]+(SOLUTION|HIDDEN TEST|MARK SCHEME)")
 _KEPT_METADATA = ("kernelspec", "language_info")
 
 
@@ -68,7 +70,7 @@ def _blank_cell(cell: dict[str, Any], text: str) -> str:
     else:
         blanked = _blank_code(text)
     if mark := _ANY_MARK.search(blanked):
-        raise ValueError(f"{mark[1]} {mark[2]} is unbalanced")
+        raise ValueError(f"{mark[1]} {mark[2]} is unbalanced, or not in capitals")
     return blanked
 
 

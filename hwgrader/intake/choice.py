@@ -55,6 +55,7 @@ class Choice:
         }
         finder = ModuleFinder(scripts, assignment)
         self.modules: dict[str, Script] = {}
+        self.hidden_by_a_library = finder.hidden_by_a_library
         for file, copy in self.graded.items():
             self.modules |= finder.modules_of(file, Script(copy.entry, copy.source))
 
@@ -74,7 +75,12 @@ class Choice:
     def is_as_asked(self, copy: Copy) -> bool:
         """Whether a copy was handed in under a name that the assignment asks for."""
         file = self.assignment.files[copy.file]
-        return copy.entry.name in (copy.name, file.handed_out_as.rpartition("/")[2])
+        names = (
+            copy.name,
+            file.handed_out_as.rpartition("/")[2],
+            f"{file.module.rpartition('.')[2]}.py",
+        )
+        return copy.entry.name in names
 
     def attempt(self, entry: Entry) -> int:
         return self.numbers[entry.moment]

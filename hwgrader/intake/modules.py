@@ -55,6 +55,7 @@ class ModuleFinder:
 
     def __init__(self, scripts: Iterable[Script], assignment: Assignment) -> None:
         self._assignment = assignment
+        self.hidden_by_a_library: list[Entry] = []  # imported through a folder such as `code`
         self._by_name: dict[str, list[Script]] = defaultdict(list)
         for script in scripts:
             name = _SENT_AGAIN.sub("", script.entry.name)
@@ -73,7 +74,12 @@ class ModuleFinder:
             for statement in _imports(importer, script.source):
                 for module in statement.modules:
                     paths = module_paths(module)
-                    if found.keys() & paths or not _may_be_own(module, self._assignment):
+                    if found.keys() & paths:
+                        continue
+                    if not _may_be_own(module, self._assignment):
+                        is_inner = "." in module and is_reserved(module, self._assignment.packages)
+                        if is_inner and (match := self._look_up(paths, [graded])):
+                            self.hidden_by_a_library.append(match[1].entry)
                         continue
                     origins = [script, graded] if statement.relative else [graded, script]
                     if match := self._look_up(paths, origins):

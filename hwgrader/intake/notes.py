@@ -74,6 +74,8 @@ def doubts(choice: Choice, survey: Survey, attempts: set[int]) -> Iterator[str]:
         if rivals := list(dict.fromkeys(copy.entry.path for copy in _rivals(best, choice))):
             names = listed(["another attempt's" if p == best.entry.path else p for p in rivals])
             yield f"{best.entry.path} was graded, and {names} differs from it"
+    if paths := [*dict.fromkeys(entry.path for entry in choice.hidden_by_a_library)]:
+        yield f"{listed(paths)} cannot be imported, since its folder has the name of a library"
     yield from (why for entry, why in survey.unread if choice.attempt(entry) in attempts)
     others = [entry for entry in survey.others if choice.attempt(entry) in attempts]
     if others and (paths := [entry.path for entry in _possible_work(choice, others)]):

@@ -115,7 +115,7 @@ def choose_files(
 def _solution_entries(assignment: Assignment) -> list[Entry]:
     paths = {path: file for path, file in assignment.solution.items() if file.is_file()}
     if len(paths) == len(assignment.files):  # with its own modules
-        paths = {p: paths.get(p) or assignment.contents[p] for p in assignment.solution_sources}
+        paths = {p: paths.get(p) or assignment.python_files[p] for p in assignment.solution_sources}
     return [replace(file_entry(file), parts=(*path.split("/"),)) for path, file in paths.items()]
 
 

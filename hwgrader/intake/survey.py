@@ -14,7 +14,7 @@ from hwgrader.intake.copies import MAX_SOURCE_BYTES, Claim, Copy, notebook_copie
 from hwgrader.intake.entries import Entry
 from hwgrader.intake.modules import ModuleFinder, Script
 from hwgrader.intake.receipts import is_receipt
-from hwgrader.source.notebook.reading import is_notebook
+from hwgrader.source.notebook.reading import is_notebook, read_notebook
 from hwgrader.source.rough import definitions
 
 MAX_NOTEBOOK_BYTES = 20 * 2**20  # with its plots
@@ -129,5 +129,8 @@ class Survey:
         self.copies += copies
         if find is script_copies:
             self.scripts.append(Script(entry, content))
+        elif b"%%writefile" in content or b"%%file" in content:
+            for name, source in read_notebook(content, MAX_SOURCE_BYTES)[1].items():
+                self.scripts.append(Script(replace(entry, parts=(*entry.parts[:-1], name)), source))
         if not copies:
             self.others.append(entry)

@@ -21,7 +21,7 @@ from hwgrader.source.names import Name
 
 _CANNOT_CROSS = (
     "It passes under plain pytest, so it needs something that does not reach the sandbox, such as "
-    f"a patch, a file outside `data` or a package outside `packages`. Change that, or {LEAVE_OUT}."
+    f"a file outside `data`: docs/tests.md has the list. Change that, or {LEAVE_OUT}."
 )
 
 
@@ -78,8 +78,8 @@ def _problems(
         yield f"{failure}\n{_CANNOT_CROSS}" if case.imports_the_students_code else failure
     elif ran_reference:
         yield (
-            f"{case.place} runs the solution's code where it means the student's, through a "
-            "subclass or an object that is made on import: make it inside the test or a fixture"
+            f"{case.place} runs the solution's code where it means the student's, as a "
+            f"subclass does: use the class itself, or {LEAVE_OUT}"
         )
     elif not record.calls:
         yield f"{case.place} never calls `submitted`, so it tests nobody"

@@ -14,7 +14,7 @@ import numpy as np
 from hwgrader.runner.reference import Reference
 from hwgrader.sandbox import randomness
 from hwgrader.sandbox.limits import address_space
-from hwgrader.sandbox.protocol import Answer, Operate, Overrides, Question, StandInCall
+from hwgrader.sandbox.protocol import Answer, Error, Operate, Overrides, Question, StandInCall
 from hwgrader.sandbox.remote import Operation, Perform, operate
 from hwgrader.sandbox.tracing import LineCounter, TooManyLines
 from hwgrader.sandbox.wire import Codec
@@ -54,9 +54,8 @@ class Callbacks:
                     return Answer(self._operate(question))
                 raise ValueError("no such stand-in")
         except (Exception, TooManyLines) as error:
-            built_in = [kind for kind in type(error).__mro__ if kind.__module__ == "builtins"]
-            plain = (kind for kind in built_in if kind.__base__ in (Exception, LookupError))
-            return Answer(error=next(plain, ValueError)(str(error)[:300]))
+            classes = [kind.__name__ for kind in type(error).__mro__]
+            return Answer(error=Error(classes, str(error)[:300], "", 0))
         finally:
             self.busy = False
 

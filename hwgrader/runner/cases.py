@@ -23,8 +23,7 @@ class Case:
     label: str = ""  # the function that @grades names
     points: float | None = None  # from @grades
     checks: tuple[Check, ...] = ()
-    names_used: frozenset[str] = frozenset()  # in its own code
-    previous: Case | None = None  # the section before, whose examples it runs first
+    names_used: frozenset[str] = frozenset()  # by its own code, apart from those that its file sets
     is_doctest: bool = False
 
     @property

@@ -18,7 +18,8 @@ from hwgrader.errors import GraderFault
 from hwgrader.runner import doctests
 from hwgrader.runner.cases import Case
 from hwgrader.runner.reference import Reference
-from hwgrader.source.statements import first_line
+from hwgrader.source.names import Name
+from hwgrader.source.statements import first_line, names_bound
 
 _OUR_FIXTURES = frozenset({"submitted", "solution"})
 # Grading has no use for these, and each would cost time.
@@ -42,12 +43,22 @@ class Collection:
         self._fixtures: Mapping[str, Any] = {}
         self._errors: list[BaseException] = []
         self._listed = self._listed_files()
-        config = self._configure()
+        self._assigned: dict[Path, set[str]] = {}  # the variables that each test file sets
+        self.called_on_import: dict[Path, list[Name]] = {}  # by test file; conftest's by the folder
+        with reference.proxies.routed(self._call_on_import):
+            config = self._configure()
         try:
-            cases = [case for item in self._collect(config) for case in self._cases(item)]
+            with reference.proxies.routed(self._call_on_import):
+                items = self._collect(config)
+            cases = [case for item in items for case in self._cases(item)]
             self.cases = self._chosen([*cases, *self._doctests()])
         finally:  # the tests can still run, and `pytest.mark` goes back to any outer session
             config.hook.pytest_unconfigure(config=config)
+
+    def _call_on_import(self, name: Name, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        importing = self._modules[-1].path if self._modules else self._assignment.folder
+        self.called_on_import.setdefault(importing, []).append(name)
+        return self._reference.get(name)(*args, **kwargs)
 
     def _listed_files(self) -> list[Path]:
         found = []
@@ -87,7 +98,12 @@ class Collection:
         config.hook.pytest_collection(session=session)
         for module in self._modules:
             lines = {(i.location[1] or 0) + 1 for i in session.items if i.path == module.path}
-            self.problems += _never_run(module.path, lines)
+            tree = ast.parse(module.path.read_bytes())
+            self.problems += _never_run(module.path, tree, lines)
+            assignments = (
+                node for node in tree.body if isinstance(node, (ast.Assign, ast.AnnAssign))
+            )
+            self._assigned[module.path] = {n for node in assignments for n in names_bound(node)}
         return session.items
 
     def _cases(self, item: pytest.Function) -> Iterator[Case]:
@@ -102,7 +118,8 @@ class Collection:
         has_marks = any(mark.name != "grades" for mark in item.iter_markers())
         needs_pytest = has_marks or item.cls or not fixtures <= _OUR_FIXTURES
         run = functools.partial(self._run_by_pytest if needs_pytest else _run_directly, item)
-        names = frozenset(getattr(getattr(item.obj, "__code__", None), "co_names", ()))
+        code = getattr(inspect.unwrap(item.obj), "__code__", None)
+        names = frozenset(code.co_names if code else ()) - self._assigned.get(item.path, set())
         case = Case(item.path, item.name, tuple(aliases), title, run, fixtures, names_used=names)
         if mark := item.get_closest_marker("grades"):
             labels, points, checks = mark.args
@@ -181,8 +198,8 @@ def _run_directly(item: pytest.Function, fixtures: Mapping[str, Any]) -> None:
     item.obj(**{name: fixtures[name] for name in item.fixturenames})
 
 
-def _never_run(path: Path, collected_lines: set[int]) -> Iterator[str]:
-    for node in ast.walk(ast.parse(path.read_bytes())):
+def _never_run(path: Path, tree: ast.Module, collected_lines: set[int]) -> Iterator[str]:
+    for node in ast.walk(tree):
         if not isinstance(node, ast.FunctionDef) or first_line(node) in collected_lines:
             continue
         if any("grades(" in ast.unparse(mark) for mark in node.decorator_list):

@@ -209,7 +209,8 @@ class Connection:
         elif operation is Operation.GET:
             self._shared.add_attribute(args[0], args[1], value)
         name = args[1] if operation is Operation.GET else RESULT
-        self.outputs += [Output(name, value, latest) for latest in self.calls[-1:]]
+        if self.calls:
+            self.outputs.append(Output(name, value, self.calls[-1]))
         return value
 
     def _share(self, place: bytes, edited: bytes | None) -> Any:

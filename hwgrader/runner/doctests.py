@@ -50,18 +50,18 @@ def _sections(path: Path, name: str, test: doctest.DocTest) -> Iterator[Case]:
     for match in _HEADING.finditer(text):
         if (heading := (match[1] or match[2]).strip()) not in _DOCSTRING_SECTIONS:
             headings[text.count("\n", 0, match.start())] = heading
-    lines, done, previous = list(headings), 0, None
+    assigned = {*re.findall(r"(?m)(\w+)(?=[\w, ]*=[^=])", "".join(e.source for e in test.examples))}
+    lines, done = list(headings), 0
     for index, group in itertools.groupby(test.examples, lambda e: bisect.bisect(lines, e.lineno)):
-        examples, heading = list(group), headings[lines[index - 1]]
-        run = functools.partial(_run, test, test.examples[:done], examples)
-        aliases = f"{path.name}::{heading}", heading
-        words = frozenset(re.findall(r"\w+", "".join(example.source for example in examples)))
-        title = f"The examples of {heading}"
-        previous = Case(
-            path, heading, aliases, title, run, names_used=words, previous=previous, is_doctest=True
-        )
+        earlier, examples, heading = test.examples[:done], list(group), headings[lines[index - 1]]
         done += len(examples)
-        yield previous
+        words = frozenset(re.findall(r"\w+", "".join(example.source for example in examples)))
+        if "assert" in words or any(example.want for example in examples):  # or it only sets up
+            run = functools.partial(_run, test, earlier, examples)
+            aliases, title = (f"{path.name}::{heading}", heading), f"The examples of {heading}"
+            yield Case(
+                path, heading, aliases, title, run, names_used=words - assigned, is_doctest=True
+            )
 
 
 def _run(

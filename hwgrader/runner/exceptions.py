@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 import pytest
 
-from hwgrader.result import Fault, Kind
+from hwgrader.result import Fault, Kind, Reason
 from hwgrader.sandbox.protocol import Error
 from hwgrader.testing.failure import Failure
 
@@ -69,6 +69,11 @@ def fault_of(error: BaseException, title: str, wanted: str, results: dict[str, s
     """
     if isinstance(error, StudentError) and wanted and error.fault.kind is Kind.WRONG:
         return replace(error.fault, sentence=f"it should raise {wanted} on this input")
+    if isinstance(error, StudentError) and isinstance(error, FileNotFoundError):
+        sentence = (
+            "it opens a file that is not there: only Python files are taken from a submission"
+        )
+        return replace(error.fault, sentence=sentence, reason=Reason.FORBIDDEN)
     if isinstance(error, (Failure, StudentError)):
         return error.fault
     first, _, rest = str(error).strip().partition("\n")

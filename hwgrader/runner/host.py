@@ -30,7 +30,7 @@ class Host:
         self.graded: list[Name] = []
         self.called_by_tests: dict[str, set[str]] = {path: set() for path in assignment.files}
 
-    def expect(self, functions: Sequence[GradedFunction]) -> None:
+    def set_functions(self, functions: Sequence[GradedFunction]) -> None:
         """Learn what the files should define, and which others the tests of each call into."""
         names = (name for function in functions for name in (function.name, *function.callables))
         self.graded = list(dict.fromkeys(names))

@@ -202,7 +202,7 @@ def _encoded(answer: Answer, codec: Codec) -> bytes:
     try:
         return protocol.encode(codec, answer)
     except Exception as error:  # the student's arguments made it too large, say
-        return protocol.encode(codec, Answer(error=ValueError(str(error)[:300])))
+        return protocol.encode(codec, Answer(error=Error(["ValueError"], str(error)[:300], "", 0)))
 
 
 def _compiled(file: str, statements: list[ast.stmt] | None) -> list[bytes] | None:

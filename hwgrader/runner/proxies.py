@@ -26,6 +26,7 @@ class Proxies:
         self._names = names
         self._route: Route | None = None
         self._made: dict[Name, Any] = {}
+        self.modules: list[ModuleType] = []
 
     @contextlib.contextmanager
     def routed(self, route: Route | None) -> Iterator[None]:
@@ -38,6 +39,7 @@ class Proxies:
 
     def fill(self, module: ModuleType, real: ModuleType) -> None:
         """Make `module` look like a module of the reference."""
+        self.modules.append(module)
         for key, value in vars(real).items():
             if key not in ("__spec__", "__loader__") and not _is_submodule(value, real):
                 name = self._names.get(id(value))
@@ -50,6 +52,10 @@ class Proxies:
             make = _ClassProxy if isinstance(real, type) else _function_proxy
             self._made[name] = make(self, name, real)
         return self._made[name]
+
+    def is_proxy(self, value: Any) -> bool:
+        """Whether this is a function, a class or a module that a test has imported."""
+        return any(value is made for made in (*self._made.values(), *self.modules))
 
     def call(self, name: Name, real: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         route = self._route

@@ -43,11 +43,17 @@ class Reference:
 
     def __init__(self, assignment: Assignment) -> None:
         self.assignment, self.outline = assignment, assignment.outline
-        own = [name for name in assignment.contents if name.endswith(".py")]
+        own = assignment.python_files
+        # As under pytest, a test can import the modules beside it.
+        self._test_folders = sorted(
+            {path.parent for path in assignment.contents.values() if path.match("test_*.py")}
+            - {path.parent for path in assignment.contents.values() if path.name == "__init__.py"}
+            - {path.parent for path in (*assignment.handout.values(), *assignment.starter.values())}
+        )
         packages = tuple(
             path.partition("/")[0] + "/" for path in self.outline.sources if "/" in path
         )
-        beside = {name: assignment.contents[name] for name in own if name.startswith(packages)}
+        beside = {name: path for name, path in own.items() if name.startswith(packages)}
         self._code = read_all(beside) | assignment.given_modules | assignment.sources
         self._importer = Importer(self._code, self._run)
         self._modules: dict[str, types.ModuleType] = {}  # what sys.modules holds while entered
@@ -56,6 +62,12 @@ class Reference:
         ] = {}  # by path. Tests import proxies in their place.
         self._is_entered = False
         self._top_modules = {module_name(name).partition(".")[0] for name in (*own, *self._code)}
+        self._top_modules |= {p.stem for p in own.values() if p.parent in self._test_folders}
+        self._top_modules |= {
+            name.partition("/")[0]
+            for name in assignment.contents
+            if "/" in name and name.endswith(".py")
+        }
         if "__init__.py" in own:
             self._top_modules.add(assignment.folder.name)
         self._signatures: dict[Name, inspect.Signature] = {}
@@ -72,7 +84,7 @@ class Reference:
             patch = stack.enter_context(pytest.MonkeyPatch.context())
             patch.setattr(self, "_is_entered", True)
             patch.chdir(self.assignment.folder)
-            patch.setattr(sys, "path", [os.getcwd(), *sys.path])
+            patch.setattr(sys, "path", [os.getcwd(), *map(str, self._test_folders), *sys.path])
             patch.setattr(sys, "dont_write_bytecode", True)
             # An outer pytest would rewrite the tests' asserts, and show our internals to students.
             finders = [f for f in sys.meta_path if "_pytest" not in type(f).__module__]
@@ -127,7 +139,9 @@ class Reference:
         if file in self._real:
             self.proxies.fill(module, self._real[file])
             return
-        module.__file__ = str(self.assignment.folder / file)  # beside the data, as a student's is
+        module.__file__ = str(
+            self.assignment.folder / self.assignment.root / file
+        )  # beside the data, as a student's is
         source = self.outline.sources.get(file)
         if not (source and source.is_notebook):
             exec(compile(self._code[file], file, "exec", dont_inherit=True), vars(module))
@@ -148,6 +162,15 @@ class Reference:
                 if is_own and callable(value):
                     names.setdefault(id(value), Name(file, name))
         return Proxies(names)
+
+    def test_modules(self) -> list[types.ModuleType]:
+        """The tests and their helpers, as far as they have been imported."""
+        own, found = {str(path) for path in self.assignment.contents.values()}, []
+        for module in list(sys.modules.values()):
+            file = vars(module).get("__file__") if isinstance(module, types.ModuleType) else None
+            if file in own and not self.proxies.is_proxy(module):
+                found.append(module)
+        return found
 
     def module(self, file: str) -> types.ModuleType:
         return self._real[file]

@@ -16,11 +16,19 @@ from hwgrader.runner.reference import Reference
 from hwgrader.source.names import Name
 from hwgrader.source.statements import first_line
 
+_PATCHES = {
+    ("unittest.mock", "__enter__"),
+    *(("_pytest.monkeypatch", name) for name in ("setattr", "delattr", "setitem", "setenv")),
+}
+_INSPECTIONS = ("getsource", "getsourcelines", "getdoc", "signature", "getfullargspec")
+
 
 @dataclass
 class Usage:
     direct: list[Name] = field(default_factory=list)  # each call that the test made, in order
     indirect: list[Name] = field(default_factory=list)  # what those called in turn
+    patches: bool = False  # whether it used monkeypatch or mock.patch
+    inspects: bool = False  # whether it gave one of the functions to the module inspect
     error: BaseException | None = None
 
 
@@ -46,6 +54,11 @@ def watch(reference: Reference, run: Callable[[], None]) -> Usage:
     def on_event(frame: FrameType, event: str, arg: Any) -> None:
         """A call of a method passes through no proxy."""
         nonlocal depth
+        if event == "call" and not depth:
+            module = frame.f_globals.get("__name__")
+            usage.patches |= (module, frame.f_code.co_name) in _PATCHES
+            if module == "inspect" and frame.f_code.co_name in _INSPECTIONS:
+                usage.inspects |= any(map(reference.proxies.is_proxy, frame.f_locals.values()))
         name = by_first_line.get((frame.f_code.co_filename, frame.f_code.co_firstlineno))
         if name and event == "call":
             (usage.indirect if depth else usage.direct).append(name)

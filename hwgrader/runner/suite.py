@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import ast
 import functools
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,12 +14,12 @@ from hwgrader.assignment.given import Given
 from hwgrader.errors import GraderFault
 from hwgrader.runner.cases import Case
 from hwgrader.runner.collection import Collection
+from hwgrader.runner.module_state import ModuleState
 from hwgrader.runner.reference import Reference
-from hwgrader.runner.refusals import LEAVE_OUT, failure_of_solution
+from hwgrader.runner.refusals import why_it_cannot_grade
 from hwgrader.runner.subject import Usage, subject, watch
 from hwgrader.sandbox import randomness
 from hwgrader.source.names import Name
-from hwgrader.source.statements import names_bound
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +71,13 @@ class GradedFunction:
         return frozenset().union(*(test.also_calls for test in self.tests))
 
 
+class _Start(NamedTuple):
+    """Where the random generators stand when a test begins."""
+
+    shared: randomness.Randomness
+    of_tests: list[dict[str, Any]]
+
+
 class Suite:
     """A test that cannot grade is left out, and `problems` then says why."""
 
@@ -83,6 +89,12 @@ class Suite:
         randomness.seed_globals()
         self.initial_randomness = randomness.capture(generators)
         collection = Collection(reference)
+        self._called_on_import = collection.called_on_import
+        self._modules = ModuleState(reference.test_modules())
+        self._start = _Start(self.initial_randomness, self._modules.generator_states())
+        # An ordinary test starts where the one before left off, as under pytest.
+        self._starts: dict[Case, _Start] = {}
+        self._next_start = self._now()
         self.problems = collection.problems
         self.cases = [c for c in collection.cases if c.points is not None or self._points(c)]
         self.selected = self.cases  # to run only some, set this before `functions` is asked for
@@ -99,9 +111,16 @@ class Suite:
         prices = self._assignment.points
         return next((prices[alias] for alias in case.aliases if alias in prices), 1)
 
+    def _now(self) -> _Start:
+        return _Start(
+            randomness.capture(self._reference.generators), self._modules.generator_states()
+        )
+
     def run(self, case: Case, fixtures: Mapping[str, Any]) -> None:
         """Run a test from the same start every time, and raise whatever it raises."""
-        randomness.restore(self.initial_randomness, self._reference.generators)
+        start = self._starts.get(case, self._start)
+        self._modules.restore(start.of_tests)
+        randomness.restore(start.shared, self._reference.generators)
         if case.is_doctest:
             with np.printoptions():
                 case.run(fixtures)
@@ -153,46 +172,24 @@ class Suite:
             self.problems.append(f"{case.place}: {error}")
             return ()
         if case.imports_the_students_code:
-            fixtures = {"solution": function and self._reference.get(function.top)}
-            usage = watch(self._reference, lambda: self.run(case, fixtures))
-            is_set_up = case.is_doctest and len(usage.direct) == self._calls_before(case)
-            if is_set_up and not usage.error:
-                return ()
-            if problem := self._problem(case, usage):
+            usage = self._watch(case, function)
+            on_import = self._called_on_import
+            if problem := why_it_cannot_grade(case, usage, on_import, assignment, self.given):
                 if problem not in self.problems:
                     self.problems.append(problem)
                 return ()
         function = function or subject(case, usage, self.given)
         label = case.label or assignment.label(function)
-        others, is_direct = frozenset(usage.direct) - {function}, function in usage.direct
-        return [
-            Test(case, function, label, self._points(case), others, is_direct or not usage.direct)
-        ]
+        others = frozenset(usage.direct) - {function}
+        is_direct = function in usage.direct or not usage.direct
+        return [Test(case, function, label, self._points(case), others, is_direct)]
 
-    def _calls_before(self, section: Case) -> int:
-        """How many calls a doctest makes above one of its sections."""
-        above = section.previous
-        return len(watch(self._reference, lambda: self.run(above, {})).direct) if above else 0
-
-    def _problem(self, case: Case, usage: Usage) -> str | None:
-        if usage.error:
-            return failure_of_solution(case, usage.error, self._assignment.folder)
-        if not usage.direct:
-            test = case.place.partition("[")[0]
-            return f"{test} calls no function of a student's, so it tests nobody: {LEAVE_OUT}"
-        for file in self._assignment.starter:
-            for name, node in self._assignment.outline.nodes(file).items():
-                is_constant = name in case.names_used and isinstance(node, ast.Assign)
-                if is_constant and self._is_imported(case, Name(file, name)):
-                    return (
-                        f"{case.place} reads the variable {name}, and would get the solution's: "
-                        f"have a function return it, or {LEAVE_OUT}"
-                    )
-        return None
-
-    def _is_imported(self, case: Case, constant: Name) -> bool:
-        """Whether a test takes from the solution a variable that the student is to set."""
-        if case.is_doctest or not self.given.is_left_to_the_student(constant):
-            return False
-        body = ast.parse(case.path.read_bytes()).body
-        return not any(constant.name in names_bound(s) for s in body if isinstance(s, ast.Assign))
+    def _watch(self, case: Case, function: Name | None) -> Usage:
+        fixtures = {"solution": function and self._reference.get(function.top)}
+        is_chained = case.points is None and not case.is_doctest
+        if is_chained:
+            self._starts[case] = self._next_start
+        usage = watch(self._reference, lambda: self.run(case, fixtures))
+        if is_chained:
+            self._next_start = self._now()
+        return usage

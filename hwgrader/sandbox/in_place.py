@@ -32,6 +32,8 @@ def mutable_parts(value: Any) -> Iterator[Any]:
 
 def overwrite(target: Any, source: Any) -> Any:
     """Make `target` what `source` is, and return it. What cannot be edited in place is replaced."""
+    if target is source:
+        return target
     if isinstance(target, np.ndarray) and isinstance(source, np.ndarray):
         if (target.shape, target.dtype) != (source.shape, source.dtype):
             return source

@@ -171,7 +171,7 @@ class Operate(NamedTuple):
 
 class Answer(NamedTuple):
     value: Any = None
-    error: Any = None  # an exception to raise
+    error: Optional[Error] = None  # to raise
     changed: Optional[dict[Any, Any]] = None  # for a StandInCall, as in Finished
     attributes: Optional[dict[str, Any]] = None  # those that it set
     randomness: Optional[Randomness] = None

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import builtins
+import contextlib
 import functools
 import importlib
 import marshal
 import os
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import ModuleType, SimpleNamespace
 from typing import Any
+
+import numpy as np
 
 from hwgrader.sandbox.importer import Importer
 from hwgrader.sandbox.protocol import Error, Load, Parameter, Progress
@@ -61,6 +64,24 @@ class StudentModules:
         places = [(frame.f_code.co_filename, line) for frame, line in frames]
         file, line = next((place for place in reversed(places) if place[0] in self.paths), ("", 0))
         return Error([kind.__name__ for kind in type(error).__mro__], str(error)[:1000], file, line)
+
+    def find_class(self, classes: Sequence[tuple[str, str]]) -> type | None:
+        """The student's own class with the first of these names, given as (module, name)."""
+        for module, name in classes:
+            for own in self.loaded.values() if module != "builtins" else ():
+                if isinstance(found := vars(own).get(name), type):
+                    return found
+        return None
+
+    def exception(self, error: Error) -> BaseException:
+        """One of the nearest class that the student's code can name."""
+        known = vars(builtins) | {"LinAlgError": np.linalg.LinAlgError}
+        for name in error.classes:
+            kind = known.get(name) or self.find_class([("", name)])
+            if isinstance(kind, type) and issubclass(kind, Exception):
+                with contextlib.suppress(TypeError):  # it is made from more than a message
+                    return kind(error.text)
+        return ValueError(error.text)
 
     def _run(self, file: str, module: ModuleType) -> None:
         self.loaded[file], module.__file__ = module, self.paths[file]

@@ -7,6 +7,7 @@ arrives as a `Remote`.
 
 from __future__ import annotations
 
+import enum
 import functools
 import json
 import math
@@ -61,9 +62,9 @@ def _shape(*sizes: int) -> tuple[int, ...]:
 class Codec:
     """One side of a conversation, with the objects that each side holds for the other.
 
-    Only the grader gives `pickles`, which picks the objects that it sends whole, and `find_class`,
-    which names the class that `isinstance` should see in a Remote. Only a worker is `trusting`
-    enough to read a pickle.
+    `find_class` gives this side's version of a class of the other's. Only the grader gives
+    `pickles`, which picks the objects that it sends whole, and only a worker is `trusting` enough
+    to read those.
     """
 
     def __init__(
@@ -157,6 +158,10 @@ class Codec:
         for tag, value_type in _VALUE_TYPES.items():
             if value_type.matches(value):
                 return [tag, *map(encode, value_type.parts(value))]
+        if isinstance(value, enum.Enum):  # the other side may have a class of the same name
+            is_plain = isinstance(value, (int, float, str))
+            otherwise = value if is_plain else self._encode_object(value)
+            return ["enum", kind.__module__, kind.__name__, value.name, otherwise]
         if isinstance(value, (int, float, str)):  # JSON writes a subclass as the plain value
             return value
         if kind is not np.ndarray and isinstance(value, np.ndarray):
@@ -164,8 +169,11 @@ class Codec:
         for plain in _SUBCLASSED:
             if isinstance(value, plain):
                 return self._encode_copy(plain(value))
+        return self._encode_object(value)
+
+    def _encode_object(self, value: Any) -> Any:
         if self._pickles and self._pickles(value):
-            return ["pickle", encode(pickle.dumps(value))]
+            return ["pickle", self._encode(pickle.dumps(value))]
         return self._encode_reference(value)
 
     def _encode_array(self, value: Any) -> Any:
@@ -211,6 +219,9 @@ class Codec:
             return self._message[self._offset - parts[0] : self._offset]
         if tag in _VALUE_TYPES:
             return _VALUE_TYPES[tag].rebuild(*parts)
+        if tag == "enum":
+            twin = self._find_class([(parts[0], parts[1])]) if self._find_class else None
+            return getattr(twin, "__members__", {}).get(parts[2], parts[3])
         if tag in ("argument", "view"):
             if not arguments:
                 return parts[1]

@@ -130,7 +130,7 @@ class Worker:
     def _prepare(self, call: Call) -> None:
         if call.session != self._session:
             self._session, self._kept = call.session, []
-            self._codec = Codec(self._operate, trusting=True)
+            self._codec = Codec(self._operate, None, self._modules.find_class, trusting=True)
         if isinstance(call.target, Name):
             self._modules.module(call.target.file)
         if call.overrides != self._overrides:
@@ -169,7 +169,7 @@ class Worker:
         self._channel.send(protocol.encode(self._codec, question))
         answer: Answer = protocol.decode(self._codec, self._channel.receive())
         if answer.error:
-            raise answer.error
+            raise self._modules.exception(answer.error)
         return answer
 
     def _operate(self, operation: Operation, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

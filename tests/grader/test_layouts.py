@@ -106,6 +106,21 @@ def test_the_solution_is_never_handed_out_as_the_starter(folder_of):
         proved_starter(grader)
 
 
+@pytest.mark.parametrize("folder", ["src", "solution"])
+def test_a_folder_that_imports_leave_out_is_where_they_start(folder, folder_of):
+    files = {
+        "assignment.toml": f'title = "T"\nfiles = ["{folder}/stats.py"]'.encode(),
+        f"{folder}/stats.py": b"def top(x):\n  # BEGIN SOLUTION\n  return max(x)\n  # END SOLUTION",
+        "tests/helpers.py": b"DATA = [3, 9, 4]",
+        "tests/test_top.py": b"from helpers import DATA\nfrom stats import top\n"
+        b"def test_top(): assert top(DATA) == 9",
+    }
+    with Grader(load(folder_of(files))) as grader:
+        assert f"{folder}/stats.py" in proved_starter(grader)
+        answer = {f"{folder}/stats.py": b"def top(x): return sorted(x)[-1]"}
+        assert check(grader, folder_of(answer))[1].perfect
+
+
 def notebook(*cells):
     made = []
     for cell in cells:
@@ -155,6 +170,13 @@ def test_a_notebook_is_the_solution_the_starter_and_the_answer(folder_of):
             found, result = check(grader, folder_of(files))
             assert result.perfect and not (result.files[0].slips or found.doubtful)
 
+        own = notebook(
+            "%%writefile mine.py\ndef variance(x, ddof): return x.var(ddof=ddof)",
+            "import mine\nSETTINGS = {}\ndef set_up(): SETTINGS['ddof'] = 1\nset_up()",
+            "def spread(x): return mine.variance(x, SETTINGS['ddof'])",
+        )
+        assert check(grader, folder_of({"lab.ipynb": own}))[1].perfect
+
         wrong = NOTEBOOK["lab.ipynb"].replace(b"x - x.mean()", b"x + x.mean()")
         _, result = check(grader, folder_of({"lab (1).ipynb": wrong}))
         assert "cell 4, line 4" in feedback(result) and "`x - x.mean()`" in feedback(result)
@@ -163,6 +185,21 @@ def test_a_notebook_is_the_solution_the_starter_and_the_answer(folder_of):
 @pytest.mark.parametrize(
     "cell",
     [
+        "### BEGIN HIDDEN TESTS (2 points)\nassert 'SECRET'\n### END HIDDEN TESTS",
+        "### BEGIN HIDDEN TEST\nassert 'SECRET'\n### END HIDDEN TEST",
+        "### HIDDEN AUTOTEST f('SECRET')",
+        ("markdown", "### BEGIN SOLUTION: part a\nSECRET\n### END SOLUTION", {}),
+        ("markdown", "__BEGIN SOLUTION__ SECRET __END SOLUTION__", {}),
+    ],
+)
+def test_a_mark_counts_wherever_it_stands_in_its_line(cell):
+    assert b"SECRET" not in blank_notebook(notebook(cell))
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        ("markdown", "begin solution\nBecause.\nend solution", {}),
         "def f():\n    ### BEGIN SOLUTION\n    return 1",
         "### BEGIN HIDDEN TESTS\nassert f() == 1",
         ("markdown", "BEGIN SOLUTION\nBecause.", {}),

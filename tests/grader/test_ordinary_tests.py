@@ -194,14 +194,12 @@ def test_grades_can_price_a_test_that_imports_the_function(tmp_path):
 def test_verify_gives_all_its_refusals_at_once_each_with_what_to_do(tmp_path):
     tests = """
         import os, numpy as np, pytest, stats
-        SCALER = stats.Scaler().fit(np.ones(2))
+        class Mine(stats.Scaler): pass
         def test_fine(): assert stats.centre(np.ones(2)).sum() == 0
         def test_readme(): assert os.path.exists("stats.py")
         def test_typo(): assert stats.centre(np.ones(2)).sum() == 1
-        def test_patch(monkeypatch):
-            monkeypatch.setattr(np, "mean", lambda x: 0)
-            assert stats.centre(np.ones(2)).sum() == 2
-        def test_made_on_import(): assert SCALER.transform(2) == 2
+        def test_vars(): assert vars(stats.Scaler()) == {}
+        def test_subclass(): assert Mine().fit(np.ones(2)).top == 1
         @pytest.mark.skip(reason="later")
         def test_later(): pass
     """
@@ -216,13 +214,95 @@ def test_verify_gives_all_its_refusals_at_once_each_with_what_to_do(tmp_path):
         "the solution fails test_stats.py::test_typo, at test_stats.py, line 6",
         "test_later was skipped (later): make it run",
         "It passes under plain pytest",
-        "test_made_on_import runs the solution's code",
+        "test_subclass runs the solution's code",
         "no # BEGIN SOLUTION: add the marks, or name the course's own `starter`",
         "MISTAKES must hold only",
     ]
     assert len(refusal.value.problems) == len(expected)
     for words, problem in zip(expected, refusal.value.problems):
         assert words in problem
+
+
+@pytest.mark.parametrize(
+    ("test", "words"),
+    [
+        (
+            "def test_it(monkeypatch): monkeypatch.setattr(np, 'average', None); centre(X)",
+            "a patch",
+        ),
+        ("def test_it():\n    with mock.patch('numpy.average'): centre(X)", "a patch"),
+        ("def test_it(): centre(X); assert 'for' not in inspect.getsource(centre)", "code"),
+        ("def test_it(): centre(X); assert centre.__doc__", "function's code"),
+        ("Z = centre(X)\ndef test_it(): assert centre(Z).sum() == 0", "when it is imported"),
+        ("def test_it(): assert centre(X)[0] < stats.RATE", "the variable RATE"),
+        (
+            'def test_it():\n    """\n    >>> centre(X).size, stats.RATE\n    (2, 0.1)\n    """',
+            "RATE",
+        ),
+    ],
+)
+def test_what_would_judge_the_solution_in_the_students_place_is_refused(test, words, tmp_path):
+    opening = "import inspect, numpy as np, stats\nfrom unittest import mock\n"
+    opening += "from stats import centre\nX = np.array([1.0, 3.0])\n"
+    files = {"stats.py": f"{STATS}RATE: float = 0.1\n", "test_stats.py": opening + test}
+    with Grader(write(tmp_path, **files)) as grader, pytest.raises(GraderFault, match=words):
+        grader.prove()
+
+
+def test_nothing_that_a_test_keeps_reaches_the_next_student(tmp_path):
+    tests = """
+        import functools, numpy as np
+        from stats import centre
+        np.random.seed(42)
+        rng, seen = np.random.default_rng(0), []
+        @functools.cache
+        def centred(): return centre(np.array([1.0, 3.0]))
+        def test_cached(): assert centred().tolist() == [-1, 1]
+        def test_list(): seen.append(centre(np.ones(2))); assert len(seen) == 1
+        def test_first_draw(): assert centre(rng.random(2))[0] > 0.18  # 0.637 and 0.270
+        def test_second_draw(): assert 0 < centre(rng.random(2))[0] < 0.02  # 0.041 and 0.017
+        def test_seed(): assert centre(np.random.rand(2))[1] > 0.28  # 0.375 and 0.951
+    """
+    with Grader(write(tmp_path, **{"test_stats.py": tests})) as grader:
+        junk = "np.cos(0 * x) * x[0] ** 0.5 - 9"
+        results = [graded(grader, "x - np.mean(x)", code) for code in ["x - x.mean()", junk] * 2]
+    passed = [[not o.fault for o in result["centre"].outcomes] for result in results]
+    assert all(passed[0]) and not passed[1][0] and passed[2:] == passed[:2]
+
+
+def test_a_doctests_section_may_check_what_an_earlier_one_computed(tmp_path):
+    text = "Set up\n---\n>>> import stats, numpy as np\n>>> z = stats.centre(np.arange(3.0))\n\n"
+    text += "Values\n---\n>>> z.tolist()\n[-1.0, 0.0, 1.0]\n"
+    with Grader(write(tmp_path, 'tests = ["a.txt"]', **{"a.txt": text})) as grader:
+        result = graded(grader, "x - np.mean(x)", "np.cos(x) ** 2 / 9")
+    assert (result.score, result.points) == (0, 1)
+
+
+def test_enums_and_exceptions_keep_their_class_both_ways(tmp_path):
+    solution = """
+        import enum, numpy as np
+        class Kind(enum.Enum):
+            LOW, HIGH = 1, 2
+        def invert(a): return np.linalg.inv(a)
+        def kind(a, on_high):
+            try:
+                invert(a)
+                return on_high()
+            except (np.linalg.LinAlgError, ZeroDivisionError):
+                return Kind.LOW
+    """
+    tests = """
+        import numpy as np
+        from stats import Kind, invert, kind
+        def test_invert(): assert invert(2 * np.eye(1)) == 0.5
+        def test_kind():
+            assert kind(np.eye(2), lambda: Kind.HIGH) is Kind.HIGH
+            assert kind(np.eye(2), lambda: 1 / 0) == kind(np.ones((2, 2)), None) == Kind.LOW
+    """
+    with Grader(write(tmp_path, **{"stats.py": solution, "test_stats.py": tests})) as grader:
+        answer = textwrap.dedent(solution).replace("return np.linalg.inv(a)", "pass")
+        result = grader.grade({"stats.py": answer.encode()})
+    assert (result["invert"].score, result["kind"].score) == (0, 1)
 
 
 def test_a_test_with_no_points_is_left_out(tmp_path):

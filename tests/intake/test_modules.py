@@ -54,6 +54,12 @@ def test_no_module_takes_the_place_of_a_library(name):
     assert modules(choose_files(sent(files), HW1)) == {}
 
 
+def test_a_module_that_a_library_hides_lists_the_student():
+    files = {FILE: f"from code.helpers import mean\n{WORK}", "code/helpers.py": ""}
+    submission = choose_files(sent(files), HW1)
+    assert submission.doubtful and "code/helpers.py cannot be imported" in submission.notes[0]
+
+
 def test_what_only_a_demonstration_imports_is_left_out():
     files = {FILE: f"{WORK}if __name__ == '__main__':\n    import plots", "plots.py": ""}
     assert modules(choose_files(sent(files), HW1)) == {}

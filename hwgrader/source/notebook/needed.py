@@ -16,7 +16,7 @@ def needed_statements(body: Sequence[ast.stmt], wanted: set[str]) -> list[ast.st
         n for s in body if isinstance(s, (ast.Import, ast.ImportFrom)) for n in names_bound(s)
     }
     declared = {
-        statement.name: _declared_global(statement)
+        statement.name: _changed_by_call(statement, imported)
         for statement in body
         if isinstance(statement, ast.FunctionDef)
     }
@@ -38,8 +38,12 @@ def _is_always_needed(statement: ast.stmt) -> bool:
     return isinstance(statement, _ALWAYS) or any(is_opaque)
 
 
-def _declared_global(function: ast.FunctionDef) -> set[str]:
-    return {n for node in ast.walk(function) if isinstance(node, ast.Global) for n in node.names}
+def _changed_by_call(function: ast.FunctionDef, modules: set[str]) -> set[str]:
+    declared = {
+        n for node in ast.walk(function) if isinstance(node, ast.Global) for n in node.names
+    }
+    changed = {name for statement in function.body for name in _names_set(statement, modules, {})}
+    return declared | (changed & globals_read(function))
 
 
 def _names_set(statement: ast.stmt, modules: set[str], declared: dict[str, set[str]]) -> set[str]:
