@@ -113,14 +113,18 @@ class TestGenerateData:
     @grades("generate_interaction_synthetic_data", 2)
     def test_seed(self):
         """The seed decides the data."""
-        # 0 is a seed like any other, though it is false. 42 is the default.
-        first = read_data(generate_interaction_synthetic_data(200, 8.0, 0), 200)
-        again = read_data(generate_interaction_synthetic_data(200, 8.0, 0), 200)
-        if not np.array_equal(first, again):
-            sentence = "equal seeds give different data: every draw must come from the given seed"
-            fail(sentence, first, again)
-        other = read_data(generate_interaction_synthetic_data(200, 8.0, 42), 200)
-        samples.assert_drawn_afresh(other, first)
+        data = {}
+        for seed in (0, 1):  # 0 is a seed like any other, though it is false
+            data[seed] = read_data(generate_interaction_synthetic_data(200, 8.0, seed), 200)
+            again = read_data(generate_interaction_synthetic_data(200, 8.0, seed), 200)
+            if not np.array_equal(data[seed], again):
+                advice = "every draw must come from the given seed"
+                fail(f"equal seeds give different data: {advice}", data[seed], again)
+        samples.assert_drawn_afresh(data[1], data[0])
+
+        # Nor may 0 fall back on the default.
+        data[42] = read_data(generate_interaction_synthetic_data(200, 8.0, 42), 200)
+        samples.assert_drawn_afresh(data[42], data[0])
 
 
 class TestPredict:
@@ -254,6 +258,12 @@ class TestFit:
         (X1, X2, Y, 0.3, 4),  # too large a rate: the loss rises, and so it should
         (MANY_X1, MANY_X2, MANY_Y, 0.005, 12),
     )
+    TINY_STEPS = (np.array([1.0, 2.0]), np.array([0.5, -1.0]), np.array([1, 0]), 1e-9, 105)
+
+    # The right (weights, losses) are worked out once, and not again for each student.
+    ANSWERS = tuple(reference.fit_linear_regression_gd(*run) for run in RUNS)
+    W_AFTER_TINY_STEPS = reference.fit_linear_regression_gd(*TINY_STEPS)[0]
+
     WRONG_WEIGHTS = "the weights are not those of num_epochs steps w = w - lr * gradient, from zero"
     WRONG_LOSSES = "the losses are not those of the weights before each update, starting from zero"
 
@@ -283,27 +293,22 @@ class TestFit:
     @grades("fit_linear_regression_gd", 6)
     def test_weights(self):
         """Weights, for several rates and epoch counts."""
-        for x1, x2, y, lr, num_epochs in self.RUNS:
+        for (x1, x2, y, lr, num_epochs), (want, _) in zip(self.RUNS, self.ANSWERS):
             w, _ = read_fit(fit_linear_regression_gd(x1, x2, y, lr, num_epochs), num_epochs)
-            want, _ = reference.fit_linear_regression_gd(x1, x2, y, lr, num_epochs)
             compare(numbers(w, 4), want, self.WRONG_WEIGHTS, tolerance=TOLERANCE, name="w_D")
 
     @grades("fit_linear_regression_gd", 4)
     def test_loss_history(self):
         """Each loss is recorded before its update."""
-        for x1, x2, y, lr, num_epochs in self.RUNS:
+        for (x1, x2, y, lr, num_epochs), (_, want) in zip(self.RUNS, self.ANSWERS):
             _, losses = read_fit(fit_linear_regression_gd(x1, x2, y, lr, num_epochs), num_epochs)
-            _, want = reference.fit_linear_regression_gd(x1, x2, y, lr, num_epochs)
             assert_one_loss_an_epoch(losses, num_epochs)
             compare(losses, want, self.WRONG_LOSSES, tolerance=TOLERANCE, name="losses_L")
-
-    # Steps so tiny that they tempt a stopping rule. The answer is worked out once, for the class.
-    TINY_STEPS = (np.array([1.0, 2.0]), np.array([0.5, -1.0]), np.array([1, 0]), 1e-9, 105)
-    W_AFTER_TINY_STEPS = reference.fit_linear_regression_gd(*TINY_STEPS)[0]
 
     @grades("fit_linear_regression_gd", 1)
     def test_no_early_stop(self):
         """Every epoch is run."""
+        # Tiny steps tempt a stopping rule.
         w, _ = read_fit(fit_linear_regression_gd(*self.TINY_STEPS), 105)
         want = self.W_AFTER_TINY_STEPS
         compare(numbers(w, 4), want, self.WRONG_WEIGHTS, tolerance=TOLERANCE, name="w_D")

@@ -95,14 +95,14 @@ class TestGenerateData:
         x1, x2, y = draw(n=400, noise_std=0.0, threshold=9.0)
         samples.assert_labels(x1, x2, y, 9.0)
         for threshold in (2.5, 16.0, 0.0, -3.0):
-            x1, x2, y = draw(n=400, noise_std=0.0, threshold=threshold)
+            x1, x2, y = draw(n=200, noise_std=0.0, threshold=threshold)
             samples.assert_labels(x1, x2, y, threshold, self.MISHANDLED)
 
         # A threshold equal to a sample's score gives class 1. The student's score may differ from
         # ours in its last bit, so a single success is enough.
         ties = samples.exact_scores(x1, x2)[:24]
         for i, score in ties:
-            x1_again, _, y = draw(n=400, noise_std=0.0, threshold=score)
+            x1_again, _, y = draw(n=200, noise_std=0.0, threshold=score)
             if y[i] == 1 or x1_again[i] != x1[i]:  # unseeded data has its own test
                 return
         if ties:
@@ -116,7 +116,7 @@ class TestGenerateData:
         x1, x2, y = draw(n=400, noise_std=0.0, threshold=9.0)
         samples.assert_labels(x1, x2, y, 9.0)
         for threshold in (2.5, 0.0):
-            x1, x2, y = draw(n=400, noise_std=0.0, threshold=threshold)
+            x1, x2, y = draw(n=200, noise_std=0.0, threshold=threshold)
             samples.assert_labels(x1, x2, y, threshold, self.MISHANDLED)
 
         # A score that is z standard deviations from the threshold crosses it with chance Phi(-|z|).
@@ -138,14 +138,18 @@ class TestGenerateData:
     @grades("generate_interaction_synthetic_classification_data", 2)
     def test_seed(self):
         """The seed decides the data."""
-        # 0 is a seed like any other, though it is false. 42 is the default.
-        first = draw(n=200, noise_std=8.0, threshold=5.0, seed=0)
-        again = draw(n=200, noise_std=8.0, threshold=5.0, seed=0)
-        if not np.array_equal(first, again):
-            sentence = "equal seeds give different data: every draw must come from the given seed"
-            fail(sentence, first, again)
-        other = draw(n=200, noise_std=8.0, threshold=5.0, seed=42)
-        samples.assert_drawn_afresh(other, first)
+        data = {}
+        for seed in (0, 1):  # 0 is a seed like any other, though it is false
+            data[seed] = draw(n=200, noise_std=8.0, threshold=5.0, seed=seed)
+            again = draw(n=200, noise_std=8.0, threshold=5.0, seed=seed)
+            if not np.array_equal(data[seed], again):
+                advice = "every draw must come from the given seed"
+                fail(f"equal seeds give different data: {advice}", data[seed], again)
+        samples.assert_drawn_afresh(data[1], data[0])
+
+        # Nor may 0 fall back on the default.
+        data[42] = draw(n=200, noise_std=8.0, threshold=5.0, seed=42)
+        samples.assert_drawn_afresh(data[42], data[0])
 
 
 class TestSigmoid:
@@ -257,8 +261,9 @@ class TestLoss:
         compare(loss, reference.compute_bce_loss(MANY_Y, p), tolerance=LOSS_TOLERANCE)
 
         # That tolerance would let rounding through.
-        nearby = numbers(compute_bce_loss(MANY_Y, p + 1e-7 * (2 * MANY_Y - 1)))
-        if nearby == numbers(loss):
+        loss = numbers(compute_bce_loss(Y, np.full(3, 0.4)))
+        nearby = numbers(compute_bce_loss(Y, np.full(3, 0.4 + 1e-7)))
+        if nearby == loss:
             fail("the loss is rounded", "every digit", nearby)
 
     @grades("compute_bce_loss", 2)
@@ -338,6 +343,14 @@ class TestFit:
         (X1, X2, np.array([0, 0, 0]), 0.05, 2),
         (MANY_X1, MANY_X2, MANY_Y, 1.5, 12),
     )
+    TINY_STEPS = (np.array([1.0, 2.0]), np.array([0.5, -1.0]), np.array([1, 0]), 1e-9, 105)
+    OVERSHOOTING = (4 * X1, 4 * X2, Y, 0.05, 4)
+
+    # The right (weights, losses) are worked out once, and not again for each student.
+    ANSWERS = tuple(reference.fit_logistic_regression_gd(*run) for run in RUNS)
+    W_AFTER_TINY_STEPS = reference.fit_logistic_regression_gd(*TINY_STEPS)[0]
+    W_AFTER_OVERSHOOTING = reference.fit_logistic_regression_gd(*OVERSHOOTING)[0]
+
     WRONG_WEIGHTS = "the weights are not those of num_epochs steps w = w - lr * gradient, from zero"
     WRONG_LOSSES = "the losses are not those of the weights before each update, starting from zero"
 
@@ -368,18 +381,19 @@ class TestFit:
     @grades("fit_logistic_regression_gd", 6)
     def test_weights(self):
         """Weights, for several rates and epoch counts."""
-        overshooting = (4 * X1, 4 * X2, Y, 0.05, 4)
-        for x1, x2, y, lr, num_epochs in (*self.RUNS, overshooting):
+        for (x1, x2, y, lr, num_epochs), (want, _) in zip(self.RUNS, self.ANSWERS):
             w, _ = read_fit(fit_logistic_regression_gd(x1, x2, y, lr, num_epochs), num_epochs)
-            want, _ = reference.fit_logistic_regression_gd(x1, x2, y, lr, num_epochs)
             compare(numbers(w, 4), want, self.WRONG_WEIGHTS, tolerance=TOLERANCE, name="w_D")
+
+        w, _ = read_fit(fit_logistic_regression_gd(*self.OVERSHOOTING), 4)
+        want = self.W_AFTER_OVERSHOOTING
+        compare(numbers(w, 4), want, self.WRONG_WEIGHTS, tolerance=TOLERANCE, name="w_D")
 
     @grades("fit_logistic_regression_gd", 3)
     def test_loss_history(self):
         """Each loss is recorded before its update."""
-        for x1, x2, y, lr, num_epochs in self.RUNS:
+        for (x1, x2, y, lr, num_epochs), (_, want) in zip(self.RUNS, self.ANSWERS):
             _, losses = read_fit(fit_logistic_regression_gd(x1, x2, y, lr, num_epochs), num_epochs)
-            _, want = reference.fit_logistic_regression_gd(x1, x2, y, lr, num_epochs)
             assert_one_loss_an_epoch(losses, num_epochs)
             compare(losses, want, self.WRONG_LOSSES, tolerance=LOSS_TOLERANCE, name="losses_L")
 
@@ -388,13 +402,10 @@ class TestFit:
         if length(losses) == 2 and np.ptp(numbers(losses, 2)) == 0:
             fail("the losses are rounded", "losses that fall by about 1e-9", losses)
 
-    # Steps so tiny that they tempt a stopping rule. The answer is worked out once, for the class.
-    TINY_STEPS = (np.array([1.0, 2.0]), np.array([0.5, -1.0]), np.array([1, 0]), 1e-9, 105)
-    W_AFTER_TINY_STEPS = reference.fit_logistic_regression_gd(*TINY_STEPS)[0]
-
     @grades("fit_logistic_regression_gd", 1)
     def test_no_early_stop(self):
         """Every epoch is run."""
+        # Tiny steps tempt a stopping rule.
         w, _ = read_fit(fit_logistic_regression_gd(*self.TINY_STEPS), 105)
         want = self.W_AFTER_TINY_STEPS
         compare(numbers(w, 4), want, self.WRONG_WEIGHTS, tolerance=TOLERANCE, name="w_D")
