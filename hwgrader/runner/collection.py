@@ -7,6 +7,7 @@ import fnmatch
 import functools
 import inspect
 import os
+import unittest
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -116,7 +117,8 @@ class Collection:
         aliases = [f"{item.path.name}::{name}" for name in aliases] + aliases
         fixtures = frozenset(item.fixturenames)
         has_marks = any(mark.name != "grades" for mark in item.iter_markers())
-        needs_pytest = has_marks or item.cls or not fixtures <= _OUR_FIXTURES
+        is_unittest = item.cls and issubclass(item.cls, unittest.TestCase)
+        needs_pytest = has_marks or is_unittest or not fixtures <= _OUR_FIXTURES
         run = functools.partial(self._run_by_pytest if needs_pytest else _run_directly, item)
         code = getattr(inspect.unwrap(item.obj), "__code__", None)
         names = frozenset(code.co_names if code else ()) - self._assigned.get(item.path, set())
@@ -194,8 +196,9 @@ def _matches(case: Case, pattern: str) -> bool:
 
 
 def _run_directly(item: pytest.Function, fixtures: Mapping[str, Any]) -> None:
-    """pytest's own way would take longer than most tests do."""
-    item.obj(**{name: fixtures[name] for name in item.fixturenames})
+    """pytest's own way would take longer than most tests do. A method gets a new instance."""
+    test = getattr(item.cls(), item.originalname) if item.cls else item.obj
+    test(**{name: fixtures[name] for name in item.fixturenames})
 
 
 def _never_run(path: Path, tree: ast.Module, collected_lines: set[int]) -> Iterator[str]:

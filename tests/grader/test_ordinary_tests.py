@@ -191,6 +191,24 @@ def test_grades_can_price_a_test_that_imports_the_function(tmp_path):
         assert graded(grader, "/ np.std(x)", "/ np.sin(x) * 9").score == 0
 
 
+def test_each_run_of_a_method_gets_a_new_instance_and_its_set_up(tmp_path):
+    tests = """
+        import numpy as np
+        from stats import centre
+        class TestPlain:
+            def test_centre(self):
+                assert not vars(self)
+                self.z = centre(np.array([1.0, 3.0]))
+                assert self.z.tolist() == [-1, 1]
+        class TestWithSetUp:
+            def setup_method(self): self.x = np.array([1.0, 5.0])
+            def test_centre(self): assert centre(self.x).tolist() == [-2, 2]
+    """
+    with Grader(write(tmp_path, **{"test_stats.py": tests})) as grader:
+        assert grader.prove().score == 2
+        assert graded(grader, "x - np.mean(x)", "x - x.mean()").score == 2
+
+
 def test_verify_gives_all_its_refusals_at_once_each_with_what_to_do(tmp_path):
     tests = """
         import os, numpy as np, pytest, stats
