@@ -70,7 +70,7 @@ def test_a_wrong_call_exits_with_2(hwgrader, tmp_path):
 def test_nothing_in_the_students_folder_runs_in_the_grader(hwgrader, folder_of, monkeypatch):
     monkeypatch.setenv("PYTEST_ADDOPTS", "-k sigmoid")
     monkeypatch.setenv("PYTEST_PLUGINS", "no_such_plugin")
-    names = ["numpy.py", "argparse.py", "conftest.py", "fits.py"]
+    names = ["numpy.py", "argparse.py", "conftest.py", "results.py"]
     traps = dict.fromkeys(names, b"raise SystemExit(7)")
     folder = folder_of(edited() | traps | {"pytest.ini": b"[pytest]\naddopts = -p numpy"})
     done = hwgrader("check", cwd=folder)
