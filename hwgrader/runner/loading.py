@@ -9,23 +9,18 @@ from dataclasses import replace
 
 from hwgrader.assignment.given import Given
 from hwgrader.result import Fault, Kind, Reason
+from hwgrader.runner import form
 from hwgrader.runner.messages import explain_syntax
 from hwgrader.runner.program import Program
 from hwgrader.runner.records import FileRecord
 from hwgrader.sandbox.protocol import Loaded
-from hwgrader.source.imports import imports_of, is_standard, package_paths
+from hwgrader.source.imports import imports_of, is_standard
 from hwgrader.source.notebook.needed import needed_statements
 from hwgrader.source.parsing import Source
 from hwgrader.testing.failure import Failure
 
 # After this many statements that hang or crash, only definitions and imports are tried.
 MAX_STOPS = 2
-_CALLS_UNFINISHED = Fault(
-    'it calls an unfinished function outside `if __name__ == "__main__":`', reason=Reason.FORM
-)
-_UTF16 = Fault(
-    "it is saved as UTF-16, which Python cannot read: save it as UTF-8", reason=Reason.FORM
-)
 
 
 class Loader:
@@ -81,10 +76,8 @@ class Loader:
         program, assignment = self._program, self._program.assignment
         if assignment.stand_alone:
             allowed = {*program.host.solution_imports[file], *assignment.given_modules}
-            for other, line in program.imports(file).items():
-                if other not in allowed and other not in package_paths(file):
-                    sentence = f"it imports {other}, but each file must stand alone"
-                    yield Fault(sentence, reason=Reason.FORM).at(program.sources[file], line)
+            source = program.sources[file]
+            yield from form.not_standing_alone(source, program.imports(file), allowed)
 
     def _split(self, path: str) -> None:
         """Have a file run statement by statement. Of a notebook, only what its functions need."""
@@ -124,12 +117,12 @@ class Loader:
             if not (_is_standard_import(statement) or program.lost_name(error)):
                 fault = program.explain(error)
                 if fault.reason is Reason.NOT_IMPLEMENTED:
-                    fault = _CALLS_UNFINISHED
+                    fault = form.CALLS_UNFINISHED
                 slips.append(fault.at(source, statement.lineno))
         if source.broken:
             slips += self._syntax_errors(file, source)
         if source.utf16:
-            slips.append(replace(_UTF16, file=path))
+            slips.append(replace(form.UTF16, file=path))
         first = self._first_failures.get(path)
         if first and first.kind is not Kind.INCIDENT and not (slips or failures or source.broken):
             slips.append(first)  # such as an annotation that fails, which is now left unread

@@ -9,13 +9,12 @@ from hwgrader.result import Fault, Reason
 from hwgrader.runner import isolation
 from hwgrader.runner.checks import check_function
 from hwgrader.runner.execution import Runner
+from hwgrader.runner.form import NOT_DEFINED
 from hwgrader.runner.loading import Loader
 from hwgrader.runner.messages import explain_syntax
 from hwgrader.runner.records import FunctionRecord, SubmissionRecord, TestRecord
 from hwgrader.runner.suite import GradedFunction
 from hwgrader.sandbox.protocol import Overrides
-
-NOT_DEFINED = Fault("it is not defined: check the spelling of its name", reason=Reason.NOT_DEFINED)
 
 
 def run_submission(runner: Runner, slips: Mapping[str, str]) -> SubmissionRecord:
