@@ -7,12 +7,17 @@ import json
 import os
 import shlex
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from hwgrader.assignment.folder import BUILT_IN, Assignment
-from hwgrader.authoring.starter import distributions
+from hwgrader.authoring.checker import Checker
+from hwgrader.authoring.rules import Graded
+from hwgrader.authoring.starter import distributions, starter_sources
+from hwgrader.errors import GraderFault, InputError
 from hwgrader.feedback import about_file, about_function
+from hwgrader.intake.submission import Submission
 from hwgrader.output import printable
 from hwgrader.result import Result
 from hwgrader.runner.messages import PYTHON
@@ -84,8 +89,11 @@ def _test(name: str, score: float, points: float, output: str, visibility: str) 
     }
 
 
-def results_json(result: Result, notes: list[str]) -> str:
-    """Hide each test until grades are published, but show at once what is wrong with a file."""
+def results_json(result: Result, notes: list[str], readiness: str = "") -> str:
+    """Hide each test until grades are published, but show at once what is wrong with a file.
+
+    `readiness`, which is shown at once too, is what the starter's check says of the work.
+    """
     report: dict[str, Any] = {"output_format": "text", "stdout_visibility": "hidden"}
     if result.grader_fault:  # with no score, Gradescope reports an autograder error, not a zero
         output = printable(f"The grader failed: {result.grader_fault}")
@@ -110,7 +118,17 @@ def results_json(result: Result, notes: list[str]) -> str:
             tests.append(_test(name, -file.cost, 0, about, hidden))
     status = [paragraph for file in result.files for paragraph in about_file(file)]
     output = printable("\n".join([*(status or ["Every file was received, and imports."]), *notes]))
+    if readiness:
+        output += f"\n\n{readiness}"
     return json.dumps({"score": result.score, "output": output, **report, "tests": tests}, indent=2)
+
+
+def readiness(assignment: Assignment, functions: Sequence[Graded], submission: Submission) -> str:
+    """What the starter's check says of a submission. No mark depends on it."""
+    try:
+        return Checker(assignment, functions, starter_sources(assignment)).report(submission)
+    except (InputError, GraderFault):  # whose words are for the instructor, from `verify`
+        return "The check of the examples could not be run. That does not change your mark."
 
 
 def bundle(assignment: Assignment) -> bytes:

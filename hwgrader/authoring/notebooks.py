@@ -25,6 +25,12 @@ _FOR_MARKERS = re.compile(
     r"|^[^\n]*HIDDEN AUTOTEST[^\n]*\n?"
 )
 _ANY_MARK = re.compile(r"(?i)(?<![a-z] )(BEGIN|END)[ _]+(SOLUTION|HIDDEN TEST|MARK SCHEME)")
+_CHECK_CELL = """\
+# Save the notebook, then run this cell to see whether your work is ready to upload.
+if __name__ == "__main__":
+    import sys
+
+    !"{{sys.executable}}" {archive}"""
 _KEPT_METADATA = ("kernelspec", "language_info")
 
 
@@ -52,6 +58,17 @@ def blank_notebook(content: bytes) -> bytes:
             if shown := {name: attached[name] for name in attached if name in blanked}:
                 cell["attachments"] = shown
         cell["source"] = blanked.splitlines(keepends=True)
+    return _saved(notebook)
+
+
+def with_check_cell(content: bytes, archive: str) -> bytes:
+    """Add a last cell that runs the starter's check. `archive` is its path from the notebook."""
+    notebook = json.loads(content)
+    source = _CHECK_CELL.format(archive=archive).splitlines(keepends=True)
+    cell = {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": []}
+    if notebook.get("nbformat_minor", 0) >= 5:  # before which a cell may have no id
+        cell["id"] = "ready-to-upload"
+    notebook["cells"].append(cell | {"source": source})
     return _saved(notebook)
 
 

@@ -10,12 +10,20 @@ from hwgrader.assignment.checks import Check
 from hwgrader.assignment.folder import Assignment
 from hwgrader.source.names import Name
 
+_HOW_TO_CHECK = """\
+`pixi run check` tries these rules and the examples on your saved files. It shows the first thing
+to mend, or says that your work is ready to upload. Without pixi, run `python check.pyz`.
+"""
+
 
 class Graded(Protocol):
     """A function that has tests. Asking for no more keeps pytest out of `class`'s own process."""
 
     @property
     def name(self) -> Name: ...
+
+    @property
+    def callables(self) -> tuple[Name, ...]: ...
 
     @property
     def charged_checks(self) -> frozenset[Check]: ...
@@ -26,7 +34,7 @@ def rules_section(assignment: Assignment, functions: Sequence[Graded]) -> str:
         textwrap.fill(rule, 96, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)
         for rule in _rules(assignment, functions)
     )
-    return "## Rules that cost points\n\n" + "\n".join(rules) + "\n"
+    return "## Rules that cost points\n\n" + "\n".join(rules) + "\n\n" + _HOW_TO_CHECK
 
 
 def _rules(assignment: Assignment, functions: Sequence[Graded]) -> Iterator[str]:

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import ast
-import json
 import re
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 from hwgrader.assignment.file import File, read_all
 from hwgrader.assignment.folder import Assignment
 from hwgrader.authoring.blanking import blank, unmarked_problem
-from hwgrader.authoring.notebooks import blank_notebook, without_outputs
+from hwgrader.authoring.notebooks import blank_notebook, with_check_cell, without_outputs
 from hwgrader.authoring.rules import Graded, rules_section
 from hwgrader.errors import InputError
 from hwgrader.runner.messages import PYTHON
@@ -36,7 +34,13 @@ ARM = """
 [target.linux-aarch64.dependencies]
 python = ">=3.9"  # some mirrors carry few builds for it
 """
-NEXT = "next_failure.py"
+TASKS = """
+[tasks]
+check = "python {archive}"
+next = "python {archive}"  # another name for it
+"""
+# For the same reason, Jupyter is no dependency: `pixi exec` solves for the student's platform only.
+NOTEBOOK_TASK = 'notebook = "pixi exec {specs} jupyter notebook"\n'
 # Where a package is not installed under the name by which it is imported.
 _DISTRIBUTIONS = {
     "sklearn": "scikit-learn",
@@ -84,6 +88,10 @@ def _starter_of(assignment: Assignment, file: File, graded: list[str]) -> bytes:
 
 def starter_files(assignment: Assignment, functions: Sequence[Graded]) -> dict[str, bytes]:
     """Raise InputError with all that stands in the way."""
+    # These bring NumPy, which `class` has no use for in its own process.
+    from hwgrader.authoring.checker import Checker
+    from hwgrader.ready.plan import ARCHIVE
+
     secret, problems = {*assignment.solution.values(), *assignment.reference.values()}, []
     given = read_all(paths := assignment.handout | assignment.data)
     for name, content in given.items():
@@ -99,28 +107,21 @@ def starter_files(assignment: Assignment, functions: Sequence[Graded]) -> dict[s
             file.starter in secret or _SECRET.search(given.get(file.handed_out_as, b""))
         ):
             problems.append(f"{file.starter} holds a solution, so it cannot be the starter")
+    if ARCHIVE in given:
+        problems.append(f"{ARCHIVE} is the name of the starter's check: rename the course's file")
     if problems:
         raise InputError(*problems)
     pixi = PIXI.format(name=re.sub(r"\W+", "-", assignment.title.lower()), python=PYTHON)
     pixi += "".join(f'{name} = "*"\n' for name in distributions(assignment))
-    pixi += ARM
-    files = {}
-    if examples := _doctest_files({name: given[name] for name in paths}):
-        command = " ".join(
-            ["python", NEXT, *(f"'{name}'" if " " in name else name for name in examples)]
-        )
-        pixi += f"\n[tasks]\nnext = {json.dumps(command)}\n"
-        files[NEXT] = Path(__file__).with_name(NEXT).read_bytes()
+    pixi += ARM + TASKS.format(archive=ARCHIVE)
+    names = [file.handed_out_as for file in assignment.files.values()]
+    if notebooks := [name for name in names if name.endswith(".ipynb")]:
+        specs = [f"python={PYTHON}", "numpy", *distributions(assignment), "notebook"]
+        pixi += NOTEBOOK_TASK.format(specs=" ".join(f"--spec {spec}" for spec in specs))
+    for name in notebooks:
+        given[name] = with_check_cell(given[name], "../" * name.count("/") + ARCHIVE)
+    given[ARCHIVE] = Checker(assignment, functions, starter_sources(assignment)).archive()
     readme = next((name for name in given if name.lower() == "readme.md"), "README.md")
     opening = given.get(readme, f"# {assignment.title}".encode()).rstrip()
     given[readme] = opening + b"\n\n" + rules_section(assignment, functions).encode()
-    return files | {"pixi.toml": pixi.encode()} | given
-
-
-def _doctest_files(files: Mapping[str, bytes]) -> list[str]:
-    python = {
-        name: Source(name, content) for name, content in files.items() if name.endswith(".py")
-    }
-    return [
-        name for name, source in python.items() if ">>>" in (ast.get_docstring(source.tree) or "")
-    ]
+    return {"pixi.toml": pixi.encode()} | given
