@@ -30,21 +30,24 @@ def _grader(args: argparse.Namespace) -> Grader:
 
 
 def _check(args: argparse.Namespace) -> int:
-    from hwgrader.authoring.gradescope import results_json
+    from hwgrader.authoring.gradescope import readiness, results_json
 
     if args.json and (args.json.suffix == ".py" or args.json.is_dir()):
         raise InputError(f"--json would overwrite {args.json}: name a file for the results")
     submission, result = Submission(), Result(grader_fault="it was interrupted")
+    ready = ""
     try:
         submission = find_submission(args.paths or [Path()], args.assignment)
         with _grader(args) as grader:
             result = grader.grade(submission.sources, submission.slips)
+            if args.json and not result.grader_fault:
+                ready = readiness(args.assignment, grader.suite.functions, submission)
     except (InputError, GraderFault) as error:
         result = Result(grader_fault=str(error))
         raise
     finally:
         if args.json:
-            write_whole(args.json, results_json(result, submission.notes))
+            write_whole(args.json, results_json(result, submission.notes, ready))
     notes = list(submission.notes)
     if written := [f"{name} ({points:g})" for name, points in args.assignment.written.items()]:
         notes.append(f"a person marks {', '.join(written)}")

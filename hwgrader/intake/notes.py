@@ -20,7 +20,7 @@ _MAY_HIDE_WORK = re.compile(
     r"|download|pyc|pyw)$",
     re.IGNORECASE,
 )
-_STARTER_TOOLS = re.compile(r"\..*|pixi\.(toml|lock)|next_failure\.py")
+_STARTER_TOOLS = re.compile(r"\..*|pixi\.(toml|lock)|check\.pyz|next_failure\.py")
 
 
 def _is_supplied(entry: Entry, choice: Choice) -> bool:
