@@ -10,14 +10,18 @@ An array's name ends in its length: N samples, D = 4 weights, L epochs.
 from __future__ import annotations
 
 import contextlib
+import functools
+import inspect
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Vector = NDArray[np.float64]
+Fit = TypeVar("Fit", bound=Callable[..., Any])
 
 
 def generate_interaction_synthetic_data(
@@ -108,7 +112,7 @@ def compute_mse_loss(y_N: ArrayLike, yhat_N: ArrayLike) -> float:
     # 1. Find the residuals r_N: each prediction minus its target.
     r_N = yhat_N - y_N
     # 2. Return the mean of their squares.
-    return float(r_N.dot(r_N)) / N
+    return float(np.mean(r_N**2))
     # END SOLUTION
 
 
@@ -153,6 +157,22 @@ def compute_mse_gradient(
     # END SOLUTION
 
 
+def _reporting_divergence(fit: Fit) -> Fit:
+    """Beyond the handout: make a fit say so when lr is too large, in place of NumPy's warnings."""
+
+    @functools.wraps(fit)
+    def guarded_fit(*args: Any, **kwargs: Any) -> tuple[Vector, Vector]:
+        call = inspect.signature(fit).bind(*args, **kwargs)
+        call.apply_defaults()
+        with _reporting_overflow(call.arguments["lr"]):
+            w_D, losses_L = fit(*args, **kwargs)
+            _check_descent(w_D, losses_L, call.arguments["lr"])
+        return w_D, losses_L
+
+    return cast(Fit, guarded_fit)
+
+
+@_reporting_divergence
 def fit_linear_regression_gd(
     x1_N: ArrayLike, x2_N: ArrayLike, y_N: ArrayLike, lr: float = 0.1, num_epochs: int = 1000
 ) -> tuple[Vector, Vector]:
@@ -186,19 +206,17 @@ def fit_linear_regression_gd(
     # 2. Start an empty list for the losses.
     losses = []
     # 3. In each epoch:
-    with _reporting_overflow(lr):
-        for _ in range(num_epochs):
-            # a. Get the predictions from predict_interaction_linear_regression.
-            yhat_N = predict_interaction_linear_regression(x1_N, x2_N, w_D)
-            # b. Get their loss from compute_mse_loss.
-            loss = compute_mse_loss(y_N, yhat_N)
-            # c. Get the gradient from compute_mse_gradient.
-            grad_D = compute_mse_gradient(x1_N, x2_N, y_N, w_D)
-            # d. Add the loss to the list.
-            losses.append(loss)
-            # e. Step downhill: take lr times the gradient from the weights.
-            w_D = w_D - lr * grad_D
-        _check_descent(w_D, losses, lr)
+    for _ in range(num_epochs):
+        # a. Get the predictions from predict_interaction_linear_regression.
+        yhat_N = predict_interaction_linear_regression(x1_N, x2_N, w_D)
+        # b. Get their loss from compute_mse_loss.
+        loss = compute_mse_loss(y_N, yhat_N)
+        # c. Get the gradient from compute_mse_gradient.
+        grad_D = compute_mse_gradient(x1_N, x2_N, y_N, w_D)
+        # d. Add the loss to the list.
+        losses.append(loss)
+        # e. Step downhill: take lr times the gradient from the weights.
+        w_D = w_D - lr * grad_D
     # 4. Return the weights, and the losses as an array.
     return w_D, np.array(losses)
     # END SOLUTION
@@ -243,12 +261,12 @@ def _reporting_overflow(lr: float) -> Iterator[None]:
         raise ValueError(message) from None
 
 
-def _check_descent(w_D: Vector, losses: list[float], lr: float) -> None:
+def _check_descent(w_D: Vector, losses_L: Vector, lr: float) -> None:
     """Refuse a result that is not finite, and warn if the loss rose by more than rounding."""
-    if not (np.isfinite(w_D).all() and np.isfinite(losses).all()):
+    if not (np.isfinite(w_D).all() and np.isfinite(losses_L).all()):
         raise FloatingPointError
-    if losses[-1] > losses[0] * (1 + 1e-12):
-        rise = f"the loss rose from {losses[0]:.3g} to {losses[-1]:.3g}"
+    if losses_L[-1] > losses_L[0] * (1 + 1e-12):
+        rise = f"the loss rose from {losses_L[0]:.3g} to {losses_L[-1]:.3g}"
         message = f"{rise} with lr={lr}: lower lr or rescale the data"
         warnings.warn(message, RuntimeWarning, stacklevel=3)
 

@@ -10,15 +10,18 @@ An array's name ends in its length: N samples, D = 4 weights, L epochs.
 from __future__ import annotations
 
 import contextlib
+import functools
+import inspect
 import math
 import warnings
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Vector = NDArray[np.float64]
+Fit = TypeVar("Fit", bound=Callable[..., Any])
 
 
 def generate_interaction_synthetic_classification_data(
@@ -109,7 +112,7 @@ def predict_proba_logistic_regression(x1_N: ArrayLike, x2_N: ArrayLike, w_D: Arr
     # 1. Take the four weights out of w_D.
     b, w1, w2, w3 = w_D
     # 2. Compute the scores z_N on whole arrays, with no Python loop.
-    z_N = w1 * x1_N + w2 * x2_N + w3 * x1_N * x2_N + b
+    z_N = b + w1 * x1_N + w2 * x2_N + w3 * x1_N * x2_N
     # 3. Return the probabilities that sigmoid makes of them.
     return sigmoid(z_N)
     # END SOLUTION
@@ -133,13 +136,11 @@ def compute_bce_loss(y_N: ArrayLike, p_N: ArrayLike) -> float:
         raise ValueError("y_N and p_N must have the same length")
 
     # BEGIN SOLUTION
-    # 1. Choose a tiny epsilon, to keep both p and 1 - p above 0, where log has no value.
+    # 1. Clip the probabilities to [eps, 1 - eps] for a tiny eps, since log(0) has no value.
     eps = 1e-15
-    # 2. Sum what each class adds to the loss: -y*log(p), and -(1 - y)*log(1 - p).
-    class_1 = -np.log(np.maximum(p_N, eps)) @ y_N
-    class_0 = -np.log(np.maximum(1 - p_N, eps)) @ (1 - y_N)
-    # 3. Return the total, divided among the samples.
-    return float(class_1 + class_0) / N
+    p_N = np.clip(p_N, eps, 1 - eps)
+    # 2. Return the loss, by the formula above.
+    return float(-np.mean(y_N * np.log(p_N) + (1 - y_N) * np.log(1 - p_N)))
     # END SOLUTION
 
 
@@ -184,6 +185,22 @@ def compute_bce_gradient(
     # END SOLUTION
 
 
+def _reporting_divergence(fit: Fit) -> Fit:
+    """Beyond the handout: make a fit say so when lr is too large, in place of NumPy's warnings."""
+
+    @functools.wraps(fit)
+    def guarded_fit(*args: Any, **kwargs: Any) -> tuple[Vector, Vector]:
+        call = inspect.signature(fit).bind(*args, **kwargs)
+        call.apply_defaults()
+        with _reporting_overflow(call.arguments["lr"]):
+            w_D, losses_L = fit(*args, **kwargs)
+            _check_descent(w_D, losses_L, call.arguments["lr"])
+        return w_D, losses_L
+
+    return cast(Fit, guarded_fit)
+
+
+@_reporting_divergence
 def fit_logistic_regression_gd(
     x1_N: ArrayLike, x2_N: ArrayLike, y_N: ArrayLike, lr: float = 0.5, num_epochs: int = 1000
 ) -> tuple[Vector, Vector]:
@@ -217,19 +234,17 @@ def fit_logistic_regression_gd(
     # 2. Start an empty list for the losses.
     losses = []
     # 3. In each epoch:
-    with _reporting_overflow(lr):
-        for _ in range(num_epochs):
-            # a. Get the probabilities from predict_proba_logistic_regression.
-            p_N = predict_proba_logistic_regression(x1_N, x2_N, w_D)
-            # b. Get their loss from compute_bce_loss.
-            loss = compute_bce_loss(y_N, p_N)
-            # c. Get the gradient from compute_bce_gradient.
-            grad_D = compute_bce_gradient(x1_N, x2_N, y_N, w_D)
-            # d. Add the loss to the list.
-            losses.append(loss)
-            # e. Step downhill: take lr times the gradient from the weights.
-            w_D = w_D - lr * grad_D
-        _check_descent(w_D, losses, lr)
+    for _ in range(num_epochs):
+        # a. Get the probabilities from predict_proba_logistic_regression.
+        p_N = predict_proba_logistic_regression(x1_N, x2_N, w_D)
+        # b. Get their loss from compute_bce_loss.
+        loss = compute_bce_loss(y_N, p_N)
+        # c. Get the gradient from compute_bce_gradient.
+        grad_D = compute_bce_gradient(x1_N, x2_N, y_N, w_D)
+        # d. Add the loss to the list.
+        losses.append(loss)
+        # e. Step downhill: take lr times the gradient from the weights.
+        w_D = w_D - lr * grad_D
     # 4. Return the weights, and the losses as an array.
     return w_D, np.array(losses)
     # END SOLUTION
@@ -291,12 +306,12 @@ def _reporting_overflow(lr: float) -> Iterator[None]:
         raise ValueError(message) from None
 
 
-def _check_descent(w_D: Vector, losses: list[float], lr: float) -> None:
+def _check_descent(w_D: Vector, losses_L: Vector, lr: float) -> None:
     """Refuse a result that is not finite, and warn if the loss rose by more than rounding."""
-    if not (np.isfinite(w_D).all() and np.isfinite(losses).all()):
+    if not (np.isfinite(w_D).all() and np.isfinite(losses_L).all()):
         raise FloatingPointError
-    if losses[-1] > losses[0] * (1 + 1e-12):
-        rise = f"the loss rose from {losses[0]:.3g} to {losses[-1]:.3g}"
+    if losses_L[-1] > losses_L[0] * (1 + 1e-12):
+        rise = f"the loss rose from {losses_L[0]:.3g} to {losses_L[-1]:.3g}"
         message = f"{rise} with lr={lr}: lower lr or rescale the data"
         warnings.warn(message, RuntimeWarning, stacklevel=3)
 

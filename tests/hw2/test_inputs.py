@@ -109,7 +109,8 @@ def test_bce_is_guarded_at_both_ends():
     assert logistic.compute_bce_loss([0, 1], np.float32([0.25, 1])) == pytest.approx(0.143841, 1e-6)
     perfect = logistic.compute_bce_loss([1, 0], [1, 0])
     assert type(perfect) is float and 0 <= perfect < 1e-9
-    assert logistic.compute_bce_loss([1], [0]) == logistic.compute_bce_loss([0], [1]) < 40
+    worst = [logistic.compute_bce_loss([1], [0]), logistic.compute_bce_loss([0], [1])]
+    assert worst == pytest.approx([15 * np.log(10)] * 2, rel=1e-4)
 
 
 @pytest.mark.parametrize("bad", [-1, 1.001, np.nan, np.inf])
@@ -205,5 +206,6 @@ def test_sigmoid_refuses_masked_entries():
         logistic.sigmoid(np.ma.masked_equal([1, -999], -999))
 
 
-def test_a_perfect_bce_prints_without_a_minus_sign():
-    assert {repr(logistic.compute_bce_loss(y, y)) for y in ([0], [1], [1, 0])} == {"0.0"}
+def test_a_perfect_bce_is_only_what_the_clip_leaves():
+    for y in ([0], [1], [1, 0]):
+        assert logistic.compute_bce_loss(y, y) == pytest.approx(1e-15, rel=1e-2, abs=0)
