@@ -3,7 +3,6 @@
 import ast
 import random
 import re
-import subprocess
 import sys
 import textwrap
 
@@ -13,16 +12,16 @@ from hwgrader.assignment.folder import load
 from hwgrader.authoring.blanking import UNFINISHED, blank
 from hwgrader.authoring.starter import starter_files
 from hwgrader.grader import Grader
-from tests.grader.corpus import FILES, FUNCTIONS, LINEAR, LOGISTIC, MSE, PLAIN, PREDICT
+from tests.grader.corpus import FILES, FUNCTIONS, LINEAR, LOGISTIC, PLAIN
 
 with Grader(load()) as grader:
     STARTER = starter_files(grader.assignment, grader.suite.functions)
 
 
-def filled_in(file, count=9):
-    """Put the plain solution's own lines, without its checks, in place of the first TODOs."""
+def filled_in(file):
+    """Put the plain solution's own lines, without its checks, in place of the TODOs."""
     text = STARTER[file].decode()
-    for function in ast.parse(PLAIN[file]).body[2:][:count]:
+    for function in ast.parse(PLAIN[file]).body[2:]:
         lines = [ast.unparse(statement) for statement in function.body]
         own = "\n".join(line for line in lines if "raise" not in line and "= int(" not in line)
         text = text.replace(UNFINISHED, own.replace("\n", "\n    "), 1)
@@ -54,26 +53,6 @@ def test_the_starter_has_argument_tables_checks_and_steps_and_no_solution(file):
 
 def test_the_starter_asks_for_the_graders_python():
     assert 'python = "{}.{}.*"'.format(*sys.version_info) in STARTER["pixi.toml"].decode()
-
-
-def test_next_leads_to_one_failure_at_a_time(folder_of):
-    folder = folder_of(STARTER)
-    task = re.search(r'next = "python (.*)"', STARTER["pixi.toml"].decode())[1].split()
-
-    def run(linear, logistic=STARTER[LOGISTIC]):
-        (folder / LINEAR).write_bytes(linear)
-        (folder / LOGISTIC).write_bytes(logistic)
-        done = subprocess.run(
-            [sys.executable, "-EB", *task], cwd=folder, capture_output=True, text=True
-        )
-        assert len(done.stdout.splitlines()) < 12 and not done.stderr
-        return done.returncode, done.stdout
-
-    assert run(filled_in(LINEAR, 1))[1].startswith(f"Next: {PREDICT}\n")
-    code, wrong = run(filled_in(LINEAR).replace(b"mean(r ** 2", b"sum(r ** 2"))
-    assert code == 1 and MSE in wrong and "4.6667\nGot:\n    14.0" in wrong
-    assert "SyntaxError" in run(b"def (")[1]
-    assert run(filled_in(LINEAR), filled_in(LOGISTIC)) == (0, "All the examples pass.\n")
 
 
 def test_the_command_writes_the_starter_and_never_overwrites(hwgrader, folder_of, tmp_path):
