@@ -15,13 +15,13 @@ import inspect
 import math
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Vector = NDArray[np.float64]
-Fit = TypeVar("Fit", bound=Callable[..., Any])
+Fit = Callable[..., tuple[Vector, Vector]]
 
 
 def generate_interaction_synthetic_classification_data(
@@ -197,7 +197,7 @@ def _reporting_divergence(fit: Fit) -> Fit:
             _check_descent(w_D, losses_L, call.arguments["lr"])
         return w_D, losses_L
 
-    return cast(Fit, guarded_fit)
+    return guarded_fit
 
 
 @_reporting_divergence

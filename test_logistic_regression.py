@@ -54,11 +54,11 @@ Without noise, a label says whether the score reaches the threshold:
 >>> np.array_equal(gy_N, 1 + 2*g1_N + 3*g2_N + 4*g1_N*g2_N >= 9.0)
 True
 
-Noise carries some scores across the threshold. At noise_std=3, about one label in eight changes:
+Noise carries some scores across the threshold. At noise_std=2, about one label in ten changes:
 
->>> g1_N, g2_N, gy_N = generate(2000, noise_std=3.0, threshold=9.0, seed=1)
->>> round(float(np.mean(gy_N != (1 + 2*g1_N + 3*g2_N + 4*g1_N*g2_N >= 9.0))) * 8)
-1
+>>> g1_N, g2_N, gy_N = generate(2000, noise_std=2.0, threshold=9.0, seed=1)
+>>> round(float(np.mean(gy_N != (1 + 2*g1_N + 3*g2_N + 4*g1_N*g2_N >= 9.0))), 1)
+0.1
 
 The seed decides the data:
 

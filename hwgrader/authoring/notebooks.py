@@ -65,7 +65,12 @@ def with_check_cell(content: bytes, archive: str) -> bytes:
     """Add a last cell that runs the starter's check. `archive` is its path from the notebook."""
     notebook = json.loads(content)
     source = _CHECK_CELL.format(archive=archive).splitlines(keepends=True)
-    cell = {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": []}
+    cell: dict[str, Any] = {
+        "cell_type": "code",
+        "execution_count": None,
+        "metadata": {},
+        "outputs": [],
+    }
     if notebook.get("nbformat_minor", 0) >= 5:  # before which a cell may have no id
         cell["id"] = "ready-to-upload"
     notebook["cells"].append(cell | {"source": source})

@@ -1,4 +1,4 @@
-"""HW1's starter is a notebook, in step with the solution, in which a student can do all the work."""
+"""HW1's starter is a notebook, in step with the solution, that holds all of a student's work."""
 
 import ast
 import json

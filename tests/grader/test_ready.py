@@ -1,4 +1,4 @@
-"""A starter's check names the first thing to mend, and work that it calls ready keeps its points."""
+"""A starter's check names the first thing to mend, and what it calls ready keeps its points."""
 
 import io
 import json
@@ -103,7 +103,7 @@ def with_own_data(files):
 
 
 def encoded(encoding):
-    return lambda files: files | {LINEAR: f"# café\n{files[LINEAR].decode()}".encode(encoding)}
+    return lambda files: files | {LINEAR: f"{files[LINEAR].decode()}BY = 'Zoë'".encode(encoding)}
 
 
 # Each changes how the files are handed in, and no function: (change, words of the check's answer)
