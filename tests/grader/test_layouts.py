@@ -158,7 +158,7 @@ def test_a_notebook_is_the_solution_the_starter_and_the_answer(folder_of):
         assert "The starter gets 0." in list(verify(grader))
         starter = proved_starter(grader)["lab.ipynb"]
         texts = ["".join(cell["source"]) for cell in json.loads(starter)["cells"]]
-        assert b"SECRET" not in starter and len(texts) == len(CELLS)
+        assert b"SECRET" not in starter and len(texts) == len(CELLS) + 1  # and the check
         assert texts[3].startswith("def spread(x):\n    # TODO\n    # 1. Centre it.\n    raise")
         assert texts[5:7] == ["YOUR ANSWER HERE", "And then?\n\nYOUR ANSWER HERE"]
 
