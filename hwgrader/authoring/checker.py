@@ -60,7 +60,8 @@ class Checker:
     def report(self, submission: Submission) -> str:
         """What `pixi run check` says of these files. No hidden test or input is within reach."""
         files, uploads = self._assignment.files, []
-        for path, slip in submission.slips.items():
+        if submission.slips:
+            path, slip = min(submission.slips.items())
             return Problem(path, Fault(f"{slip}: upload the file itself")).report.text
         for path, content in submission.sources.items():
             is_notebook = path in files and Source(path, content).is_notebook

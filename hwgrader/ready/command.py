@@ -2,20 +2,14 @@
 
 from __future__ import annotations
 
-import _thread
-import contextlib
 import io
-import os
-import shutil
 import sys
-import tempfile
-import threading
 import zipfile
-from collections.abc import Iterator
 from pathlib import Path
 
 from hwgrader.ready.check import Problem, Report, check
 from hwgrader.ready.plan import PLAN, FilePlan, Plan
+from hwgrader.ready.surroundings import as_when_graded
 from hwgrader.result import Fault
 from hwgrader.source.imports import imports_in, is_reserved, module_paths, package_paths
 from hwgrader.source.notebook.reading import notebook_source
@@ -48,13 +42,8 @@ def _check_folder(plan: Plan, folder: Path) -> Report:
         if versions:  # of a script and a notebook, the grader takes the one that is further on
             contents[file.path] = max(versions, key=lambda code: _written(file, code))
     own = _own_modules(plan, folder, contents)
-    timer = threading.Timer(plan.seconds, _thread.interrupt_main)
-    timer.daemon = True
-    with _as_when_graded(plan, folder):
-        timer.start()
-        report = check(plan, contents | own, [*uploads, *own])
-        timer.cancel()
-    return report
+    with as_when_graded(plan, folder, [*contents, *own]):
+        return check(plan, contents | own, [*uploads, *own])
 
 
 def _code(path: Path) -> bytes:
@@ -79,20 +68,3 @@ def _own_modules(plan: Plan, folder: Path, graded: dict[str, bytes]) -> dict[str
                 found[other] = (folder / other).read_bytes()
                 waiting.append(other)
     return {path: code for path, code in found.items() if path not in graded}
-
-
-@contextlib.contextmanager
-def _as_when_graded(plan: Plan, folder: Path) -> Iterator[None]:
-    """Work with no keyboard, in a new folder that holds the assignment's data and nothing else."""
-    sys.stdin = io.StringIO()
-    scratch = Path(tempfile.mkdtemp())
-    try:
-        for name in plan.data:
-            if (folder / name).is_file():
-                (scratch / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(folder / name, scratch / name)
-        os.chdir(scratch)
-        yield
-    finally:
-        os.chdir(folder)
-        shutil.rmtree(scratch, ignore_errors=True)

@@ -117,6 +117,8 @@ SLIPS = [
     (appended("%matplotlib inline"), "notebook's command"),
     (appended("def unused(:"), "syntax error"),
     (appended("def unused(x: Vector): pass"), "uses the name Vector"),
+    (appended("import os; os.system('')"), "the grader does not allow"),
+    (appended("import os; os.chdir('..')"), "the grader does not allow"),
     (with_own_data, "FileNotFoundError"),
     (encoded("utf-16"), "UTF-16"),
     (encoded("latin-1"), "UTF-8"),
@@ -221,6 +223,13 @@ def test_plain_doctest_catches_a_wrong_generator_within_a_screen(edit, hw2, fold
     assert done.returncode == 1 and max(map(len, done.stdout.split(b"*" * 70))) < 600
 
 
+@pytest.mark.slow
+def test_what_the_sandbox_allows_is_ready(hw2, check, grade):
+    code = "import tempfile, numpy.testing; tempfile.mkdtemp(); np.savetxt('log.txt', [1.0])"
+    files = appended(code)(edited())
+    assert check(hw2 | files).endswith(READY) and grade(files).perfect
+
+
 def test_a_flood_of_output_is_cut_to_a_screen(hw2, check):
     assert "more lines" in check(hw2 | edited(first(MSE, "print(('x' * 500 + '\\n') * 500)")))
 
@@ -236,6 +245,17 @@ def test_gradescope_shows_the_same_at_once(hw2, check, hwgrader, folder_of, tmp_
     hwgrader("check", folder_of(files), "--json", tmp_path / "results.json")
     report = json.loads((tmp_path / "results.json").read_text())
     assert report["score"] == 99 and report["output"].endswith(check(hw2 | files))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [(LINEAR, READY), ("mine.py", f"Name the work {LINEAR} and {LOGISTIC}.")],
+)
+def test_gradescope_calls_work_ready_only_under_its_names(name, ending, hwgrader, folder_of):
+    folder = folder_of({name: edited()[LINEAR], LOGISTIC: edited()[LOGISTIC]})
+    hwgrader("check", folder, "--json", folder / "results.json")
+    assert json.loads((folder / "results.json").read_text())["output"].endswith(ending)
 
 
 SOLUTION = '''
