@@ -21,7 +21,6 @@ from typing import Any
 from hwgrader.ready.plan import Plan
 from hwgrader.sandbox.confine import audit_hook
 from hwgrader.sandbox.libraries import Libraries
-from hwgrader.source.imports import is_reserved
 
 
 @contextlib.contextmanager
@@ -65,6 +64,7 @@ def _is_students_doing(own_files: Collection[str]) -> bool:
         path, module = frame.f_code.co_filename, frame.f_globals.get("__name__", "")
         if path in own_files:
             return True
-        if "importlib" in path or not is_reserved(module, ()):
+        is_other_library = "-packages" in path and module.partition(".")[0] != "numpy"
+        if is_other_library or "importlib" in path:
             return False
     return False
