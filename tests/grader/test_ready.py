@@ -313,6 +313,7 @@ def test_a_loop_that_never_ends_is_stopped(assignment_of, check):
 
 @pytest.mark.slow
 def test_the_methods_of_a_class_are_checked(check):
+    pytest.importorskip("scipy")
     assignment = load(Path(__file__).parent / "assignments" / "ridge")
     starter = starter_of(assignment)
     assert "not implemented" in check(starter)
