@@ -65,7 +65,7 @@ class Checker:
             return Problem(path, Fault(f"{slip}: upload the file itself")).report.text
         for path, content in submission.sources.items():
             is_notebook = path in files and Source(path, content).is_notebook
-            uploads.append(files[path].handed_out_as if is_notebook else path)
+            uploads.append(files[path].handed_out_as if is_notebook else self._plan.root + path)
         if submission.renamed:
             names = " and ".join(file.handed_out_as for file in files.values())
             return Problem("your files' names", Fault(f"name the work {names}")).report.text
@@ -109,7 +109,13 @@ def _plan(
     modules = {path: Source(path, code).whole for path, code in assignment.given_modules.items()}
     seconds = 4 * (limits.import_seconds + limits.call_seconds)
     return Plan(
-        files, [*plans.values()], modules, [*assignment.data], limits.import_seconds, seconds
+        files,
+        [*plans.values()],
+        modules,
+        [*assignment.data],
+        limits.import_seconds,
+        seconds,
+        assignment.root,
     )
 
 

@@ -31,7 +31,7 @@ def _check_folder(plan: Plan, folder: Path) -> Report:
     contents, uploads = {}, []
     for file in plan.files:
         versions = []
-        for name in dict.fromkeys([file.path, file.handed_out_as]):
+        for name in dict.fromkeys([plan.root + file.path, file.handed_out_as]):
             try:
                 versions.append(_code(folder / name))
                 uploads.append(name)
@@ -41,9 +41,10 @@ def _check_folder(plan: Plan, folder: Path) -> Report:
                 return Problem(name, Fault("it cannot be read", {"cause": str(error)})).report
         if versions:  # of a script and a notebook, the grader takes the one that is further on
             contents[file.path] = max(versions, key=lambda code: _written(file, code))
-    own = _own_modules(plan, folder, contents)
+    own = _own_modules(plan, folder / plan.root, contents)
+    uploads += [plan.root + path for path in own]
     with as_when_graded(plan, folder, [*contents, *own]):
-        return check(plan, contents | own, [*uploads, *own])
+        return check(plan, contents | own, uploads)
 
 
 def _code(path: Path) -> bytes:

@@ -54,6 +54,7 @@ class Plan:
     data: list[str]  # the files that lie beside the code when it is graded
     import_seconds: float
     seconds: float  # for the whole check
+    root: str = ""  # the folder, such as "src/", from which the paths of Python files count
     unusable: list[str] = field(default_factory=list)  # docstrings that the reference fails
 
     def to_json(self) -> str:

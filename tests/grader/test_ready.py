@@ -304,6 +304,19 @@ def test_a_rule_that_costs_nothing_stops_nobody(assignment_of, check):
 
 
 @pytest.mark.slow
+def test_files_under_src_are_found_with_their_own_modules(folder_of, check):
+    folder = folder_of(
+        {
+            "assignment.toml": b'title = "T"\nfiles = ["src/work.py"]',
+            "src/work.py": f"import numpy as np{SOLUTION}".encode(),
+            "test_work.py": f"import numpy as np{TESTS}".encode(),
+        }
+    )
+    answer = {"src/work.py": b"from mine import *", "src/mine.py": IN_PLACE}
+    assert check(starter_of(load(folder)) | answer).endswith("src/work.py and src/mine.py")
+
+
+@pytest.mark.slow
 def test_a_loop_that_never_ends_is_stopped(assignment_of, check):
     limits = "limits = { call_seconds = 0.25, import_seconds = 0.5 }"
     starter = starter_of(assignment_of(SOLUTION, TESTS, limits))
