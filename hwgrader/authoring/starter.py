@@ -28,7 +28,9 @@ platforms = ["linux-64", "linux-aarch64", "osx-64", "osx-arm64", "win-64"]
 python = "{python}.*"  # as in the grader
 numpy = ">=1.26"
 """
-_SECRET = re.compile(rb"(?i)#\s*BEGIN SOLUTION|\b(from|import) hwgrader\b")
+_SECRET = re.compile(
+    rb"(?i)#\s*BEGIN SOLUTION|BEGIN (HIDDEN TEST|MARK SCHEME)|\b(from|import) hwgrader\b"
+)
 # pixi solves every platform at once, so one that lacks a build would stop all students.
 ARM = """
 [target.linux-aarch64.dependencies]
@@ -92,10 +94,11 @@ def starter_files(assignment: Assignment, functions: Sequence[Graded]) -> dict[s
     from hwgrader.authoring.checker import Checker
     from hwgrader.ready.plan import ARCHIVE
 
-    secret, problems = {*assignment.solution.values(), *assignment.reference.values()}, []
-    given = read_all(paths := assignment.handout | assignment.data)
+    secret = {*assignment.solution.values(), *assignment.reference.values()}
+    copies = {path.read_bytes().strip() for path in secret} - {b""}  # such as an editor's backup
+    given, problems = read_all(assignment.handout | assignment.data), []
     for name, content in given.items():
-        if name in assignment.files or paths[name] in secret or _SECRET.search(content):
+        if name in assignment.files or content.strip() in copies or _SECRET.search(content):
             problems.append(f"{name} holds a solution or hidden tests, so it cannot be handed out")
     for file in assignment.files.values():
         graded = [function.name.name for function in functions if function.name.file == file.path]
@@ -106,7 +109,7 @@ def starter_files(assignment: Assignment, functions: Sequence[Graded]) -> dict[s
         if file.starter and (
             file.starter in secret or _SECRET.search(given.get(file.handed_out_as, b""))
         ):
-            problems.append(f"{file.starter} holds a solution, so it cannot be the starter")
+            problems.append(f"{file.starter} holds a solution or hidden tests: take them out")
     if ARCHIVE in given:
         problems.append(f"{ARCHIVE} is the name of the starter's check: rename the course's file")
     if problems:

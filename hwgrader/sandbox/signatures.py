@@ -11,11 +11,25 @@ from hwgrader.sandbox.protocol import Parameter
 
 def signature(function: Any) -> inspect.Signature:
     function = getattr(function, "pyfunc", function)  # in np.vectorize
+    function = _decorated(function)
     if sys.version_info >= (3, 14):  # which would otherwise run the annotations, and may fail
         from annotationlib import Format
 
         return inspect.signature(function, annotation_format=Format.STRING)
     return inspect.signature(function)
+
+
+def _decorated(function: Any) -> Any:
+    """The function inside a wrapper that takes only `*args` and was made without `wraps`."""
+    if not inspect.isfunction(function) or function.__code__.co_argcount:
+        return function
+    cells = inspect.getclosurevars(function).nonlocals.values()
+    inner = [value for value in cells if inspect.isfunction(value)]
+    return (
+        inner[0]
+        if len(inner) == 1 and function.__code__.co_flags & inspect.CO_VARARGS
+        else function
+    )
 
 
 def parameters(function: Any) -> list[Parameter]:

@@ -253,6 +253,9 @@ CORRECT = {
     "looping sigmoid": [
         (SIGMOID, LOGISTIC_FORMULA, f"np.vectorize(lambda z_N: {LOGISTIC_FORMULA})(z_N)")
     ],
+    "a decorator without wraps": [
+        (SIGMOID, "def ", "def timed(f): return lambda *args: f(*args)\n@timed\ndef ")
+    ],
     "vectorized sigmoid": [(SIGMOID, "def ", "@np.vectorize\ndef ")],
     "epsilon as a parameter": [
         (BCE, "p_N):\n    if", "p_N, eps=1e-9):\n    if"),

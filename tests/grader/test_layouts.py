@@ -97,6 +97,12 @@ def test_the_bundle_and_a_class_hold_a_package(folder_of, hwgrader, tmp_path):
     assert [row.split(",")[column] for row in rows[1:]] == ["3", "0"]
 
 
+def test_a_stray_copy_of_the_solution_is_not_handed_out(folder_of):
+    files = PACKAGE | {"given/loss.py~": WORK["ml/models/loss.py"]}
+    with Grader(load(folder_of(files))) as grader, pytest.raises(InputError, match="py~ holds a"):
+        proved_starter(grader)
+
+
 def test_the_solution_is_never_handed_out_as_the_starter(folder_of):
     settings = PACKAGE["assignment.toml"].replace(b'"given"', b'"."')
     with (
