@@ -125,9 +125,11 @@ class Runner:
         return {"got": show(call.value)}
 
     @contextlib.contextmanager
-    def connect(self, file: str, overrides: Overrides) -> Iterator[Connection]:
-        """A connection outside any test. No call through it changes its arguments here."""
-        connection = Connection(self.program, self.reference, file, overrides, lambda _: False)
+    def connect(
+        self, file: str, overrides: Overrides, reflects: bool = False
+    ) -> Iterator[Connection]:
+        """A connection outside any test. A call changes its arguments here only if `reflects`."""
+        connection = Connection(self.program, self.reference, file, overrides, lambda _: reflects)
         with contextlib.closing(connection):
             yield connection
 
