@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from textwrap import indent
 
-from hwgrader.output import printable
+from hwgrader.output import counted, printable
 from hwgrader.result import Fault, FileMark, FunctionMark, Result
 
 _SLIPS_SHOWN = 4
@@ -23,18 +23,26 @@ def describe(fault: Fault, file: str = "") -> str:
         rows.append((fault.place, fault.code))
     if fault.fix:
         rows.append(("change", fault.fix))
+    if fault.test:
+        rows.append(("test", fault.test))
     rows += fault.evidence.items()
     table = "\n".join(f"{label:9} {text}".replace("\n", "\n" + " " * 10) for label, text in rows)
     stop = "" if fault.sentence.endswith((".", "?")) else "."
     return f"{fault.sentence}{stop}\n{indent(table, '    ')}".rstrip()
 
 
+def about_fault(function: FunctionMark, fault: Fault) -> str:
+    """One of a function's faults, with what it cost."""
+    if fault.cost:
+        cost = f"loses {counted(fault.cost, 'point')}"
+    else:
+        cost = "loses no more for this" if function.score < function.points else "loses nothing"
+    return f"{function.name} {cost}: {describe(fault, function.file)}"
+
+
 def about_function(function: FunctionMark) -> list[str]:
     name, file = function.name, function.file
-    paragraphs = [f"{name}: {describe(fault, file)}" for fault in function.faults]
-    if function.credit and paragraphs:
-        lost = function.points - function.score
-        paragraphs[0] += f"\n    It is close to right, so it loses only {lost:g} of its points."
+    paragraphs = [about_fault(function, fault) for fault in function.faults]
     return paragraphs + [f"{name}, at no cost: {describe(each, file)}" for each in function.advice]
 
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from hwgrader.assignment.folder import Assignment
 from hwgrader.assignment.mistakes import read_variants
 from hwgrader.diagnosis.diagnose import diagnose
-from hwgrader.diagnosis.named_mistakes import NamedMistakes
+from hwgrader.diagnosis.known_mistakes import KnownMistakes
 from hwgrader.errors import GraderFault
 from hwgrader.feedback import describe
 from hwgrader.result import Result
@@ -65,7 +65,7 @@ class Grader:
             baseline = self.reference_runner.baseline
             runner = Runner(self.suite, self.reference, Program(self._host, sources), baseline)
             records = run_submission(runner, slips)
-            diagnoses = diagnose(runner, records, self._named_mistakes)
+            diagnoses = diagnose(runner, records, self._known_mistakes)
         return score(self.assignment, self.suite.functions, records, diagnoses)
 
     def prove(self) -> Result:
@@ -87,7 +87,7 @@ class Grader:
         return Runner(self.suite, self.reference, program, baseline)
 
     @functools.cached_property
-    def _named_mistakes(self) -> NamedMistakes:
+    def _known_mistakes(self) -> KnownMistakes:
         if self.mistake_problems:
             raise GraderFault(*self.mistake_problems)
-        return NamedMistakes(self.variants, self.reference_runner)
+        return KnownMistakes(self.variants, self.reference_runner)

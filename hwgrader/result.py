@@ -64,6 +64,8 @@ class Fault:
     code: str = ""  # that line
     fix: str = ""  # what to change in it
     in_cell: str = ""  # in a notebook, that line as "cell 3, line 2"
+    test: str = ""  # the title of a test that it fails. Scoring sets this and the cost.
+    cost: float = 0
 
     @property
     def kind(self) -> Kind:
@@ -90,10 +92,11 @@ class Outcome:
     title: str
     points: float
     fault: Fault | None = None
+    credit: float = 0  # what it earns though it failed, since the function is nearly right
 
     @property
     def score(self) -> float:
-        return 0 if self.fault else self.points
+        return self.credit if self.fault else self.points
 
 
 @dataclass
@@ -102,7 +105,6 @@ class FunctionMark:
     file: str
     outcomes: list[Outcome]
     faults: list[Fault] = field(default_factory=list)  # what the student is told, each once
-    credit: float = 0  # of the points that its tests lost, those that the mistake does not cost
     advice: list[Fault] = field(default_factory=list)  # what is told, and costs nothing
 
     @property
@@ -116,7 +118,7 @@ class FunctionMark:
 
     @property
     def score(self) -> float:
-        return tidy(sum(outcome.score for outcome in self.outcomes) + self.credit)
+        return tidy(sum(outcome.score for outcome in self.outcomes))
 
 
 @dataclass
@@ -164,13 +166,11 @@ class Result:
         result = cls(grader_fault=data["grader_fault"])
         for f in data["functions"]:
             outcomes = [
-                Outcome(o["title"], o["points"], o["fault"] and fault(o["fault"]))
+                Outcome(o["title"], o["points"], o["fault"] and fault(o["fault"]), o["credit"])
                 for o in f["outcomes"]
             ]
             faults, advice = [*map(fault, f["faults"])], [*map(fault, f["advice"])]
-            result.functions.append(
-                FunctionMark(f["name"], f["file"], outcomes, faults, f["credit"], advice)
-            )
+            result.functions.append(FunctionMark(f["name"], f["file"], outcomes, faults, advice))
         for f in data["files"]:
             slips = [*map(fault, f["slips"])]
             result.files.append(

@@ -5,12 +5,13 @@ docs/marking.md states the same rules for instructors.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from hwgrader.assignment.checks import Check
 from hwgrader.assignment.folder import Assignment
-from hwgrader.diagnosis.causes import Diagnosis, Mismatch, Severity
+from hwgrader.diagnosis.causes import Cause, Diagnosis, Mismatch, Severity
 from hwgrader.result import Fault, FileMark, FunctionMark, Outcome, Result, tidy
 from hwgrader.runner.records import FileRecord, FunctionRecord, SubmissionRecord
 from hwgrader.runner.suite import GradedFunction, Test
@@ -47,7 +48,8 @@ def score(
 
 def _zero(function: GradedFunction, fault: Fault | None, told: bool = True) -> FunctionMark:
     outcomes = [Outcome(test.title, test.points, fault) for test in function.tests]
-    return FunctionMark(function.label, function.file, outcomes, [fault] if fault and told else [])
+    faults = [replace(fault, cost=tidy(function.points))] if fault and told else []
+    return FunctionMark(function.label, function.file, outcomes, faults)
 
 
 def _mark(
@@ -57,40 +59,40 @@ def _mark(
     share: float,
     small_cost: float,
 ) -> FunctionMark:
-    function, cause = record.function, diagnosis.cause
+    function = record.function
     near_miss_cost = share * function.points
-    harmless_cost = min(near_miss_cost, small_cost)
-
-    # A test that fails loses its points, unless another function is to blame.
+    limits = {
+        Severity.HARMLESS: min(near_miss_cost, small_cost),
+        Severity.NEAR_MISS: near_miss_cost,
+        Severity.UNKNOWN: function.points,
+    }
     failed = {r.test: r.fault for r in record.tests if r.fault and r.test not in diagnosis.excused}
-    explained = {test for test in failed if cause and test in cause.tests}
-    unexplained = sorted((t for t in failed if t not in explained), key=lambda t: bool(t.checks))
-    told = [failed[test] for test in unexplained]
-    if cause:
-        told.insert(0, cause.fault)
+    account = _Account(function)
 
-    # What a function passes while it ignores its input, it passes by luck.
-    if diagnosis.ignores_input:
-        lucky = [test for test in function.tests if test not in failed]
-        failed |= dict.fromkeys(lucky, replace(told[0], evidence={}))
-        explained.update(lucky if cause else ())
-    loss = _points(failed)
+    # A cause costs the tests that it fails, up to the limit for its severity. Where two causes
+    # fail one test, the one that fails fewer tests pays first.
+    causes = [c for c in diagnosis.causes if not c.tests.isdisjoint(failed)]
+    for cause in causes:
+        account.tell(cause.fault, *cause.also)
+    for cause in sorted(causes, key=lambda cause: len(cause.tests)):
+        account.charge(cause.fault, _failed_by(cause, failed), limits[cause.severity])
 
-    # One recognised mistake costs at most a share of the points, and a harmless one little.
-    if cause:
-        failed |= dict.fromkeys(explained, cause.fault)
-        if cause.severity is not Severity.UNKNOWN:
-            most = harmless_cost if cause.severity is Severity.HARMLESS else near_miss_cost
-            loss -= max(0, _points(explained) - most)
+    # Any other test that fails loses its points.
+    for test in sorted(failed, key=lambda test: bool(test.checks)):
+        if test not in account.faults:
+            account.charge(failed[test], [test])
+
+    # What a function passes while it computes something else altogether, it passes by luck.
+    if diagnosis.is_unrelated and account.told:
+        account.charge(account.told[0], function.tests)
 
     # A fault that shows only in a caller's tests costs the best test that is left, and no more
     # than those tests or a near miss in the callee would.
     for mismatch in mismatches[:1]:
-        told.append(mismatch.fault)
-        if passed := [test for test in function.tests if test not in failed]:
-            payer = max(passed, key=lambda test: (test in mismatch.tests, test.points))
-            failed[payer] = mismatch.fault
-            loss += min(payer.points, _points(mismatch.tests), share * mismatch.callee.points)
+        passed = [test for test in function.tests if test not in account.faults]
+        passed.sort(key=lambda test: (test in mismatch.tests, test.points), reverse=True)
+        most = min(_points(mismatch.tests), share * mismatch.callee.points)
+        account.charge(mismatch.fault, passed[:1], most)
 
     # A free check costs the test that names it. One that only the settings name costs little,
     # and one that nothing names is advice.
@@ -101,20 +103,66 @@ def _mark(
             continue
         payer = min(
             function.tests,
-            key=lambda t: (check not in t.checks, t in failed, not t.points, t.points),
+            key=lambda t: (check not in t.checks, t in account.faults, not t.points, t.points),
         )
-        if payer not in failed or check is not Check.SHAPE:  # or that test has said it already
-            told.append(fault)
-        if payer not in failed:
-            failed[payer] = fault
-            loss += payer.points if check in payer.checks else min(payer.points, harmless_cost)
+        if payer not in account.faults:
+            most = payer.points if check in payer.checks else limits[Severity.HARMLESS]
+            account.charge(fault, [payer], most, by_test=check in payer.checks)
+        elif check is not Check.SHAPE:  # or that test has said it already
+            account.tell(fault)
 
-    once: dict[str, Fault] = {}
-    for fault in (*told, *diagnosis.remarks):
-        once.setdefault(fault.sentence, fault)
-    outcomes = [Outcome(test.title, test.points, failed.get(test)) for test in function.tests]
-    credit = tidy(_points(failed) - loss)
-    return FunctionMark(function.label, function.file, outcomes, [*once.values()], credit, advice)
+    account.tell(*diagnosis.remarks)
+    return FunctionMark(function.label, function.file, account.outcomes(), account.priced(), advice)
+
+
+def _failed_by(cause: Cause, failed: Mapping[Test, Fault]) -> list[Test]:
+    """The most valuable first, and last those that pay for a free check."""
+    tests = (test for test in failed if test in cause.tests)
+    return sorted(tests, key=lambda test: (bool(test.checks), -test.points))
+
+
+class _Account:
+    """What each fault of one function costs, and which tests lose those points."""
+
+    def __init__(self, function: GradedFunction) -> None:
+        self._left = {test: test.points for test in function.tests}
+        self._told: dict[str, Fault] = {}  # by sentence: the same is said once, with all its cost
+        self._titles: dict[str, str] = {}
+        self.faults: dict[Test, Fault] = {}
+
+    @property
+    def told(self) -> list[Fault]:
+        return list(self._told.values())
+
+    def tell(self, *faults: Fault) -> None:
+        for fault in faults:
+            self._told.setdefault(fault.sentence, fault)
+
+    def charge(
+        self, fault: Fault, tests: Iterable[Test], most: float = math.inf, by_test: bool = True
+    ) -> None:
+        """Take up to `most` from what these tests have left. `by_test` if they found the fault."""
+        self.tell(fault)
+        for test in tests:
+            taken = min(most, self._left[test])
+            most, self._left[test] = most - taken, self._left[test] - taken
+            told = self._told[fault.sentence]
+            self._told[fault.sentence] = replace(told, cost=tidy(told.cost + taken))
+            self.faults.setdefault(test, fault)
+            if by_test:
+                self._titles.setdefault(fault.sentence, test.title)
+
+    def outcomes(self) -> list[Outcome]:
+        return [
+            Outcome(test.title, test.points, self.faults[test], tidy(left))
+            if test in self.faults
+            else Outcome(test.title, test.points)
+            for test, left in self._left.items()
+        ]
+
+    def priced(self) -> list[Fault]:
+        """Each fault, with its cost and the title of a test that it fails."""
+        return [replace(f, test=self._titles.get(f.sentence, "")) for f in self._told.values()]
 
 
 def _file_mark(file: FileRecord, marks: Sequence[FunctionMark], slip_cost: float) -> FileMark:

@@ -19,7 +19,7 @@ from hwgrader.errors import GraderFault, InputError
 from hwgrader.feedback import about_file, about_function
 from hwgrader.intake.submission import Submission
 from hwgrader.output import printable
-from hwgrader.result import Result
+from hwgrader.result import FunctionMark, Result
 from hwgrader.runner.messages import PYTHON
 
 # AUTOGRADER_DIR lets a bundle be tried in any folder. The image's own Python may be older than
@@ -89,6 +89,20 @@ def _test(name: str, score: float, points: float, output: str, visibility: str) 
     }
 
 
+def _outputs(function: FunctionMark) -> list[str]:
+    """For each test. A fault stands in full under the test that it names, and by its sentence
+    under any other that it fails. Whatever names no test stands under the first that failed.
+    """
+    titles = [outcome.title for outcome in function.outcomes]
+    place = next((i for i, outcome in enumerate(function.outcomes) if outcome.fault), 0)
+    paragraphs: list[list[str]] = [[] for _ in titles]
+    for fault, paragraph in zip([*function.faults, *function.advice], about_function(function)):
+        place = titles.index(fault.test) if fault.test else place
+        paragraphs[place].append(paragraph)
+    sentences = [outcome.fault.sentence if outcome.fault else "" for outcome in function.outcomes]
+    return ["\n\n".join(own) or sentence for own, sentence in zip(paragraphs, sentences)]
+
+
 def results_json(result: Result, notes: list[str], readiness: str = "") -> str:
     """Hide each test until grades are published, but show at once what is wrong with a file.
 
@@ -105,14 +119,9 @@ def results_json(result: Result, notes: list[str], readiness: str = "") -> str:
             if file.fault:
                 tests.append(_test(function.name, 0, function.points, about, "visible"))
                 continue
-            # The function's feedback stands once, at its first failure, as does any credit.
-            told, credit = "\n\n".join(about_function(function)), function.credit
-            first = next((o for o in function.outcomes if o.fault), function.outcomes[0])
-            for o in function.outcomes:
-                back = min(credit, o.points - o.score)
-                output = told if o is first else o.fault.sentence if o.fault else ""
-                name, credit = f"{function.name}: {o.title}", credit - back
-                tests.append(_test(name, o.score + back, o.points, output, hidden))
+            for outcome, output in zip(function.outcomes, _outputs(function)):
+                name = f"{function.name}: {outcome.title}"
+                tests.append(_test(name, outcome.score, outcome.points, output, hidden))
         if file.cost:
             name = f"{file.name}: slips outside the functions"
             tests.append(_test(name, -file.cost, 0, about, hidden))

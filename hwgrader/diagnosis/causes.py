@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import IntEnum
 
 from hwgrader.assignment.checks import Check
 from hwgrader.result import Fault
 from hwgrader.runner.suite import GradedFunction, Test
-from hwgrader.sandbox.protocol import Definition
 
 
-class Severity(Enum):
-    HARMLESS = "the mathematics is right, as with rounding"
-    NEAR_MISS = "one recognised mistake stands between the function and the right one"
-    UNKNOWN = "the cause describes what is wrong, and there may be more"
+class Severity(IntEnum):
+    """How far a function is from the right one. It is judged by what the function gives."""
+
+    HARMLESS = 1  # the mathematics is right, as with rounding or a misspelt name
+    NEAR_MISS = 2  # one recognised mistake, or results that are nearly right
+    UNKNOWN = 3  # several mistakes, or one that the values do not show
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Cause:
     fault: Fault
     tests: frozenset[Test]
     severity: Severity
-    edit: Definition | None = None  # with which those tests pass
+    also: tuple[Fault, ...] = ()  # further mistakes, which its severity covers
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,10 @@ class Mismatch:
 class Diagnosis:
     """All that is known of one function, beyond its records."""
 
-    findings: Mapping[Check, Fault] = field(default_factory=dict)  # that the cause does not explain
+    findings: Mapping[Check, Fault] = field(default_factory=dict)  # that no cause explains
     unwritten: Fault | None = None  # there is no attempt to mark
-    ignores_input: bool = False  # so it passes any test only by luck
-    cause: Cause | None = None
+    is_unrelated: bool = False  # to what was asked for, so it passes any test only by luck
+    causes: tuple[Cause, ...] = ()
     excused: frozenset[Test] = frozenset()  # they fail only for a mistake in another function
     mismatch: Mismatch | None = None
     remarks: tuple[Fault, ...] = ()  # for the student or the marker, at no cost

@@ -9,9 +9,9 @@ from dataclasses import replace
 from hwgrader.assignment.checks import Check
 from hwgrader.diagnosis import stubs
 from hwgrader.diagnosis.causes import Cause, Diagnosis, Severity
+from hwgrader.diagnosis.known_mistakes import KnownMistakes
 from hwgrader.diagnosis.mismatch import find_mismatch
-from hwgrader.diagnosis.named_mistakes import NamedMistakes
-from hwgrader.diagnosis.own_cause import find_cause
+from hwgrader.diagnosis.own_cause import Explanation, explain
 from hwgrader.result import Fault, Kind, Reason
 from hwgrader.runner import isolation
 from hwgrader.runner.checks import check_function
@@ -22,18 +22,20 @@ from hwgrader.runner.suite import GradedFunction
 from hwgrader.sandbox.protocol import Definition, Overrides
 from hwgrader.source.outline import Outline
 
+Mends = tuple[Definition, ...]  # edits with which a function passes its tests
+
 
 def diagnose(
-    runner: Runner, submission: SubmissionRecord, named: NamedMistakes
+    runner: Runner, submission: SubmissionRecord, known: KnownMistakes
 ) -> dict[GradedFunction, Diagnosis]:
-    diagnoser = _Diagnoser(runner, submission, named)
+    diagnoser = _Diagnoser(runner, submission, known)
     return {function: diagnoser.diagnose(each) for function, each in submission.functions.items()}
 
 
 class _Diagnoser:
-    def __init__(self, runner: Runner, submission: SubmissionRecord, named: NamedMistakes) -> None:
-        self._runner, self._submission, self._named = runner, submission, named
-        self._edits: dict[GradedFunction, Definition] = {}  # each mends its function entirely
+    def __init__(self, runner: Runner, submission: SubmissionRecord, known: KnownMistakes) -> None:
+        self._runner, self._submission, self._known = runner, submission, known
+        self._edits: dict[GradedFunction, Mends] = {}
 
     def diagnose(self, record: FunctionRecord) -> Diagnosis:
         if record.unloaded:
@@ -57,31 +59,41 @@ class _Diagnoser:
         if ignores_input and (unwritten := stubs.why_unwritten(outline, record.function, faults)):
             return Diagnosis(unwritten=unwritten)
 
-        cause, findings = find_cause(self._runner, tests, self._named), record.findings
-        if cause and cause.edit:
-            findings = self._findings_after(record, tests, cause.edit)
-            cause = self._checked_against_callers(record, tests, findings, cause, cause.edit)
+        (causes, mends, is_unrelated), findings = self._explain(tests), record.findings
+        if mends:
+            findings = self._findings_after(record, tests, mends)
+            causes = self._checked_against_callers(record, tests, findings, causes, mends)
         remarks: tuple[Fault, ...] = ()
-        if not cause or cause.severity is Severity.UNKNOWN:
+        if all(cause.severity is Severity.UNKNOWN for cause in causes) and not mends:
             remarks = tuple(self._inseparable(record, faults))
-        return Diagnosis(findings, None, ignores_input, cause, excused, None, remarks)
+        is_unrelated |= ignores_input and not mends
+        return Diagnosis(findings, None, is_unrelated, causes, excused, None, remarks)
+
+    def _explain(self, tests: Sequence[TestRecord]) -> Explanation:
+        others = (
+            r
+            for r in self._submission.functions.values()
+            if r.function.name != tests[0].test.function
+        )
+        passed = [test for record in others for test in record.tests if not test.fault]
+        return explain(self._runner, self._known, tests, passed)
 
     def _unloaded(self, record: FunctionRecord, fault: Fault) -> Diagnosis:
         """A function that is not defined may be there under a name much like its own."""
         if fault.reason is Reason.NOT_DEFINED:
-            cause = find_cause(self._runner, record.tests, self._named)
-            if cause and cause.edit:
-                self._edits[record.function] = cause.edit
-                return Diagnosis(cause=cause)
+            causes, mends, _ = self._explain(record.tests)
+            if mends:
+                self._edits[record.function] = mends
+                return Diagnosis(causes=causes)
         return Diagnosis(unwritten=fault)
 
     def _overrides(
-        self, broken: Sequence[GradedFunction], edits: Mapping[GradedFunction, Definition]
+        self, broken: Sequence[GradedFunction], edits: Mapping[GradedFunction, Mends]
     ) -> Overrides:
         """The student's own functions with their edits, and stand-ins for those that have none."""
         others = [function for function in broken if function not in edits]
         stand_ins = isolation.correcting(self._runner.reference, others).stand_ins
-        return Overrides(stand_ins, tuple(edits[f] for f in broken if f in edits))
+        return Overrides(stand_ins, tuple(each for f in broken for each in edits.get(f, ())))
 
     def _with_edited_dependencies(self, record: FunctionRecord) -> Sequence[TestRecord]:
         """A function may rely on more of the student's own code than a stand-in can give."""
@@ -93,11 +105,13 @@ class _Diagnoser:
         return isolation.best_of(first, edited, record.tests)
 
     def _findings_after(
-        self, record: FunctionRecord, tests: Sequence[TestRecord], edit: Definition
+        self, record: FunctionRecord, tests: Sequence[TestRecord], mends: Mends
     ) -> Mapping[Check, Fault]:
         """What the free checks find is part of the same mistake if the same edit ends it."""
         reruns = [
-            self._runner.run(each.test, each.overrides.with_definition(edit))
+            self._runner.run(
+                each.test, Overrides(each.overrides.stand_ins, each.overrides.definitions + mends)
+            )
             for each in tests
             if each.findings
         ]
@@ -109,21 +123,22 @@ class _Diagnoser:
         record: FunctionRecord,
         tests: Sequence[TestRecord],
         findings: Mapping[Check, Fault],
-        cause: Cause,
-        edit: Definition,
-    ) -> Cause:
+        causes: tuple[Cause, ...],
+        mends: Mends,
+    ) -> tuple[Cause, ...]:
         """Advise no edit that passes its own function's tests, only to fail a caller's."""
         function = record.function
-        if findings or any(each.fault and each.test not in cause.tests for each in tests):
-            return cause
-        self._edits[function] = edit
+        explained = {test for cause in causes for test in cause.tests}
+        if findings or any(each.fault and each.test not in explained for each in tests):
+            return causes
+        self._edits[function] = mends
         for caller in self._submission.functions.values():
             passed = caller.isolated and not any(each.fault for each in caller.isolated)
             if function in caller.replaced and passed:
                 overrides = self._overrides(caller.replaced, self._edits)
                 if any(self._runner.run(t, overrides).fault for t in caller.function.tests):
-                    return replace(cause, fault=replace(cause.fault, fix=""))
-        return cause
+                    return tuple(replace(c, fault=replace(c.fault, fix="")) for c in causes)
+        return causes
 
     def _cancelled(self, record: FunctionRecord) -> Iterator[Fault]:
         """Name a mistake that costs nothing, because one in another function cancels it."""
@@ -134,8 +149,9 @@ class _Diagnoser:
             overrides = self._overrides(record.replaced, self._edits)
             edited = self._runner.run_all(record.function, overrides)
             tests = min(edited, tests, key=isolation.trouble)
-        cause = find_cause(self._runner, tests, self._named)
-        if cause and cause.severity is not Severity.UNKNOWN:
+        for cause in self._explain(tests).causes[:1]:
+            if cause.severity is Severity.UNKNOWN and not cause.fault.fix:
+                return
             others = " or ".join(other.label for other in record.replaced)
             note = f"This cancels the mistake in {others}, so it costs nothing: mend both"
             yield replace(cause.fault, sentence=f"{cause.fault.sentence.rstrip('.')}. {note}")

@@ -13,9 +13,69 @@ from hwgrader.output import counted
 from hwgrader.testing.arrays import Array, Comparison, close
 
 
+class Scale(NamedTuple):
+    """A factor of `number` times N to some power, for N samples."""
+
+    number: float
+    power: int = 0
+
+    def at(self, rows: int) -> float:
+        return self.number * max(rows, 1) ** self.power
+
+    @property
+    def mistakes(self) -> int:
+        return (self.number < 0) + (_number(abs(self.number)) != "1") + (self.power != 0)
+
+    def applied(self, text: str, rows: str = "N") -> str:
+        """Write a product, such as "rate / (2 * N)". `text` must need no brackets."""
+        size = abs(self.number)
+        above = [_number(size)] if size > 1 or not _number(1 / size).isdigit() else []
+        below = [] if above else [_number(1 / size)]
+        (above if self.power > 0 else below).extend([rows] * abs(self.power))
+        above, below = ([part for part in parts if part != "1"] for parts in (above, below))
+        product = " * ".join([*above, text])
+        if below:
+            product += f" / ({' * '.join(below)})" if below[1:] else f" / {below[0]}"
+        return f"-{product}" if self.number < 0 else product
+
+    @property
+    def inverse(self) -> Scale:
+        return Scale(1 / self.number, -self.power)
+
+    @property
+    def advice(self) -> str:
+        """What is wrong with a value that is too large or too small by this factor."""
+        said, size = [], abs(self.number)
+        if self.number < 0:
+            said.append("the sign is wrong")
+        if self.power > 0:
+            said.append("a division by N is missing, as in a sum where a mean belongs")
+        elif self.power < 0:
+            said.append("a factor of N is missing, or it divides by N once too often")
+        if _number(size) != "1":
+            needed = f"1/{_number(size)}" if _number(size).isdigit() else _number(1 / size)
+            said.append(f"a factor of {needed} is missing")
+        return ", and ".join(said)
+
+
 class Relation(NamedTuple):
     sentence: str
     severity: Severity = Severity.NEAR_MISS
+    scale: Scale | None = None
+
+
+def _scaled(subject: str, scale: Scale) -> Relation:
+    if scale.mistakes == 1 and scale.number < 0:
+        return Relation(f"{subject} has the opposite sign", scale=scale)
+    factor = _number(scale.number, {0: "", 1: "N", -1: "1/N"}[scale.power])
+    sentence = f"{subject} is {factor} times the right one"
+    sentence += ", for N samples" if scale.power else ""
+    if scale.mistakes > 1:
+        count = "two" if scale.mistakes == 2 else "three"
+        sentence += f". That is {count} mistakes: {scale.advice}"
+        return Relation(sentence, Severity.UNKNOWN, scale)
+    is_round = _number(abs(scale.number)).isdigit() or _number(1 / abs(scale.number)).isdigit()
+    return Relation(f"{sentence}: {scale.advice}" if is_round else sentence, scale=scale)
 
 
 @np.errstate(all="ignore")
@@ -64,9 +124,6 @@ def _guesses(
     if np.array_equal(got, got.astype(np.float32)):
         sentence = f"{subject} has the precision of float32: compute in float64, NumPy's default"
         yield Relation(sentence, Severity.HARMLESS), lambda w, n: w, 1e-5
-    if not any(c.tolerance > 1e-7 for c in wrong):
-        sentence = f"{subject} is right to only a few digits"
-        yield Relation(sentence, Severity.HARMLESS), lambda w, n: w, 1e-6
     if not has_two_values:
         return
     sentence = f"{subject} is cut to whole numbers: is it kept in an array of integers?"
@@ -80,31 +137,23 @@ def _guesses(
 
     top = np.argmax(np.abs(want))
     factor, offset = got[top] / want[top], got[top] - want[top]
-    if len({c.rows for c in wrong}) > 1:
-        rows = next(c.rows for c in wrong if np.abs(c.want).max() == abs(want[top]))
-        for text, scale in _BY_SAMPLES.items():
-            k = factor / scale(max(rows, 2))
-            sentence = f"{subject} is {_number(k, text)} times the right one, for N samples"
-            yield Relation(sentence), lambda w, n, k=k, f=scale: w * k * f(max(n, 2)), None  # type: ignore[misc]
-    if factor:
-        sentence = f"{subject} is {_number(factor)} times the right one"
-        if _number(factor) == "-1":
-            sentence = f"{subject} has the opposite sign"
-        yield Relation(sentence), lambda w, n: w * factor, None
+    rows = next(c.rows for c in wrong if np.abs(c.want).max() == abs(want[top]))
+    for power in (0, 1, -1) if factor else ():
+        scale = Scale(factor / Scale(1, power).at(rows), power)
+        if scale.mistakes and (not power or len({c.rows for c in wrong}) > 1):
+            yield _scaled(subject, scale), lambda w, n, s=scale: w * s.at(n), None  # type: ignore[misc]
+    sentence = f"{subject} is divided by N - 1 where it should be by N, for N samples"
+    yield Relation(sentence), lambda w, n: w * n / max(n - 1, 1), None
+    sentence = f"{subject} is divided by N where it should be by N - 1, for N samples"
+    yield Relation(sentence), lambda w, n: w * (n - 1) / max(n, 1), None
     way = "large" if offset > 0 else "small"
     yield Relation(f"{subject} is too {way} by {abs(offset):.4g}"), lambda w, n: w + offset, None
     yield Relation(f"{subject} is 1 minus the right one"), lambda w, n: 1 - w, None
     yield Relation(f"{subject} is the square of the right one"), lambda w, n: w**2, None
     yield Relation(f"{subject} is the square root of the right one"), lambda w, n: np.sqrt(w), None
+    sentence = f"{subject} is the square root of twice the right one"
+    yield Relation(sentence), lambda w, n: np.sqrt(2 * w), None
     yield Relation(f"{subject} is 1 over the right one"), lambda w, n: 1 / w, None
-
-
-_BY_SAMPLES: dict[str, Callable[[int], float]] = {
-    "N": lambda n: n,
-    "1/N": lambda n: 1 / n,
-    "N/(N - 1)": lambda n: n / (n - 1),
-    "(N - 1)/N": lambda n: (n - 1) / n,
-}
 
 
 def _number(value: float, times: str = "") -> str:

@@ -93,6 +93,10 @@ class Connection:
             raise self._exception(reply)
         return reply
 
+    def notes(self) -> list[protocol.Note]:
+        """What instrumented code has noted in the calls so far."""
+        return self.request(protocol.Trace(self._session), protocol.Traced).notes
+
     def request_for(self, call: CallRecord, operation: Operation = Operation.CALL) -> protocol.Call:
         target, counted = call.target or operation, self._count_lines_outside
         return protocol.Call(

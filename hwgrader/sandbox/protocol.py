@@ -78,7 +78,7 @@ class Call(NamedTuple):
 class CallEach(NamedTuple):
     """Make one call under each of some definitions in turn. The reply is Values, by position.
 
-    Each is the encoded `summary` of a result. One that raises or passes a limit is left out.
+    Each is an encoded result. One that raises or passes a limit is left out.
     """
 
     call: Call
@@ -88,9 +88,9 @@ class CallEach(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """Make a call. The reply is Values: the floats and arrays that the function ended with."""
+    """Ask for what a session's code has passed to `tracing.NOTE`. The reply is Traced."""
 
-    call: Call
+    session: int
 
 
 class Share(NamedTuple):
@@ -143,6 +143,19 @@ class Values(NamedTuple):
     found: dict[Any, Any]
 
 
+class Note(NamedTuple):
+    """One value of one expression."""
+
+    site: int  # the expression's number
+    identity: int  # the same for one object, wherever it turns up
+    items: list[int]  # the identities of the last items of a list or a tuple
+    value: Any  # a copy, if it is a number or a small array, and is new or has been changed
+
+
+class Traced(NamedTuple):
+    notes: list[Note]  # in order, or none if there were too many
+
+
 # Questions, and their answers.
 
 
@@ -177,7 +190,7 @@ class Answer(NamedTuple):
     randomness: Optional[Randomness] = None
 
 
-Reply = Union[Error, Loaded, Finished, Values]
+Reply = Union[Error, Loaded, Finished, Values, Traced]
 Question = Union[Progress, StandInCall, Operate]
 QUESTIONS = (Progress, StandInCall, Operate)
 

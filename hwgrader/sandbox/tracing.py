@@ -4,11 +4,18 @@ from __future__ import annotations
 
 import math
 import sys
-from collections import deque
 from collections.abc import Callable, Container
 from types import FrameType
 from typing import Any, TypeVar
 
+import numpy as np
+
+from hwgrader.sandbox.protocol import Note
+
+NOTE = "__note__"  # the name under which code finds a Recorder
+_MAX_NOTES = 3000
+_MAX_ENTRIES = 5000  # of an array that is copied
+_MAX_ITEMS = 8
 _Self = TypeVar("_Self", bound="LineCounter")
 
 
@@ -56,14 +63,30 @@ class LineCounter:
         return uncounted
 
 
-class FinalVariables(LineCounter):
-    """Also keeps the variables of the last functions to end, with the outermost last."""
+class Recorder:
+    """Code that calls this on the value of each expression leaves an account of its run."""
 
-    def __init__(self, files: Container[str]) -> None:
-        super().__init__(files)
-        self.frames: deque[dict[str, Any]] = deque(maxlen=12)
+    def __init__(self) -> None:
+        self._notes: list[Note] = []
+        self._objects: dict[int, tuple[int, Any]] = {}  # kept alive, so that no id is used twice
 
-    def _on_line(self, frame: FrameType, event: str, arg: Any) -> Any:
-        if event == "return":
-            self.frames.append({**frame.f_locals, "return": arg})
-        return super()._on_line(frame, event, arg)
+    def __call__(self, site: int, value: Any, changed: bool = False) -> Any:
+        if len(self._notes) <= _MAX_NOTES:
+            copy = _copy(value) if changed or id(value) not in self._objects else None
+            items = value[-_MAX_ITEMS:] if type(value) in (list, tuple) else ()
+            known = [self._objects[id(item)][0] for item in items if id(item) in self._objects]
+            identity, _ = self._objects.setdefault(id(value), (len(self._objects), value))
+            self._notes.append(Note(site, identity, known, copy))
+        return value
+
+    def take(self) -> list[Note]:
+        """The notes since the last time. Part of a run would mislead, so it gives none."""
+        notes, self._notes, self._objects = self._notes, [], {}
+        return notes if len(notes) <= _MAX_NOTES else []
+
+
+def _copy(value: Any) -> Any:
+    if isinstance(value, (np.ndarray, np.generic)):
+        is_small = value.dtype.kind in "biuf" and value.size <= _MAX_ENTRIES
+        return np.array(value) if is_small else None
+    return value if type(value) is float or (type(value) is int and abs(value) < 2**63) else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import contextlib
 import random
 from typing import Any, NoReturn
@@ -17,8 +18,7 @@ from hwgrader.sandbox.remote import Operation, operate
 from hwgrader.sandbox.signatures import parameters
 from hwgrader.sandbox.stand_ins import StandIns
 from hwgrader.sandbox.student_modules import StudentModules
-from hwgrader.sandbox.summary import summary
-from hwgrader.sandbox.tracing import FinalVariables, LineCounter
+from hwgrader.sandbox.tracing import NOTE, LineCounter, Recorder
 from hwgrader.sandbox.wire import Codec, no_objects
 from hwgrader.source.names import Name
 
@@ -36,6 +36,7 @@ class Worker:
         self._overrides, self._undo_overrides = Overrides(), contextlib.ExitStack()
         self._generator_names: list[Name] = []
         self._randomness: randomness.Randomness | None = None  # as it is now, if that is known
+        self._recorder = vars(builtins)[NOTE] = Recorder()
 
     def handle(self, request: protocol.Request) -> bytes:
         reply: protocol.Reply
@@ -47,7 +48,7 @@ class Worker:
             elif isinstance(request, protocol.CallEach):
                 reply = self._call_each(request)
             elif isinstance(request, protocol.Trace):
-                reply = self._trace(request.call)
+                reply = self._trace(request)
             else:
                 reply = self._share(request)
             return protocol.encode(self._codec, reply)
@@ -107,18 +108,12 @@ class Worker:
                     stack.enter_context(LineCounter(self._modules.paths, request.max_lines))
                 value = function(*args, **kwargs)
                 stack.close()
-                if len(encoded := self._codec.dumps(summary(value))) <= request.max_bytes:
+                if len(encoded := self._codec.dumps(value)) <= request.max_bytes:
                     results[index] = encoded
         return Values(results)
 
-    def _trace(self, call: Call) -> Values:
-        self._prepare(call)
-        args, kwargs = self._codec.loads(call.arguments)
-        function, variables = self._function(call.target), FinalVariables(self._modules.paths)
-        with contextlib.suppress(BaseException), variables:
-            function(*args, **kwargs)
-        found = variables.frames[-1] if variables.frames else {}
-        return Values({k: v for k, v in found.items() if isinstance(v, (float, np.ndarray))})
+    def _trace(self, request: protocol.Trace) -> protocol.Traced:
+        return protocol.Traced(self._recorder.take() if request.session == self._session else [])
 
     def _share(self, request: protocol.Share) -> Values:
         owner, key = self._codec.loads(request.place)
@@ -130,6 +125,7 @@ class Worker:
     def _prepare(self, call: Call) -> None:
         if call.session != self._session:
             self._session, self._kept = call.session, []
+            self._recorder.take()
             self._codec = Codec(self._operate, None, self._modules.find_class, trusting=True)
         if isinstance(call.target, Name):
             self._modules.module(call.target.file)

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import ast
 import builtins
-import difflib
 import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
-
-import numpy as np
 
 from hwgrader.diagnosis.edits.code import Code, Edit, Vocabulary, likeness
 
@@ -69,8 +66,6 @@ def _function(code: Code, node: ast.Name, words: Vocabulary) -> Iterator[Edit]:
         yield from (code.put(2.3, node, new) for new in _relatives(old) if hasattr(builtins, new))
     elif old not in code.bound:
         yield from (code.put(2.2 - likeness(old, n), node, n) for n in words.graded if n != old)
-        if hasattr(np, old) and old not in words.globals:
-            yield code.put(0.5, node, f"{words.numpy}.{old}")
 
 
 def _attribute(code: Code, node: ast.Attribute, words: Vocabulary) -> Iterator[Edit]:
@@ -96,12 +91,7 @@ def _attribute(code: Code, node: ast.Attribute, words: Vocabulary) -> Iterator[E
     if old == "shape" and not isinstance(parent, ast.Subscript):
         yield instead(2, f"{stem}shape[0]")
 
-    if owner == "math" and hasattr(np, old):
-        yield instead(0.5, f"{words.numpy}.{old}")
-    elif owner == words.numpy and not hasattr(np, old):
-        spellings = ["log"] if old == "ln" else difflib.get_close_matches(old, dir(np))
-        yield from (instead(0.5, stem + new) for new in spellings)
-    elif owner == f"{words.numpy}.random":  # the global generator, in place of the seeded one
+    if owner == f"{words.numpy}.random":  # the global generator, in place of the seeded one
         seeded = [name for name in code.bound if re.search("r.*g|rs|state", name)]
         yield from (instead(2, f"{name}.{old}") for name in seeded)
     elif owner == "self":

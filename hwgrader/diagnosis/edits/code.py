@@ -31,6 +31,7 @@ class Vocabulary:
     attributes: set[str]  # those that its class sets
     reference_numbers: set[float]  # in the solution's version of this function
     reference_words: set[str]  # likewise
+    reference_stops_early: bool  # whether it has a `break` or a `while`
 
 
 def _common(a: Sequence[str], b: Sequence[str]) -> int:
@@ -54,7 +55,7 @@ class Edit:
     advice: str = ""  # by default, the node before and after
     harmless: bool = False  # the mathematics was right before
     moves: bool = False  # whole statements, and changes nothing in them
-    assigns: str = ""  # the variable that the edited statement computes
+    says: str = ""  # the mistake, where the edit shows what it was
 
     @property
     def file(self) -> str:
@@ -63,6 +64,12 @@ class Edit:
     @property
     def line(self) -> int:
         return self.code.line(self.splices[0][0])
+
+    @property
+    def keeps_lines(self) -> bool:
+        """Whether every line keeps its number."""
+        text = self.code.text
+        return all(text.count("\n", a, b) == new.count("\n") for a, b, new in self.splices)
 
     @property
     def definition(self) -> Definition:

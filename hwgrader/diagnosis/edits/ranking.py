@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 import difflib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from hwgrader.diagnosis.edits import calls, operands, operators, statements
+from hwgrader.diagnosis.edits import calls, ideas, operands, operators, statements
 from hwgrader.diagnosis.edits.code import Code, Edit, Vocabulary, converts
 from hwgrader.source.names import Name
 from hwgrader.source.outline import Outline
@@ -25,8 +25,12 @@ def ranked_edits(
     graded: Sequence[Name],
     reference: Outline,
     raised_at: tuple[str, int] | None = None,
+    is_suspect: Callable[[str, ast.stmt], bool] | None = None,
 ) -> list[Edit]:
-    """`raised_at` is the file and line at which the function raised an exception, if it did."""
+    """`raised_at` is the file and line at which the function raised an exception, if it did.
+
+    Given `is_suspect(file, statement)`, only such statements have their expressions edited.
+    """
     if outline.node(name) is None:
         return list(_renamings(outline, name, graded))
     found: list[Edit] = []
@@ -39,7 +43,7 @@ def ranked_edits(
         if part.file not in vocabularies:
             vocabularies[part.file] = _vocabulary(outline, part.file, name, graded, reference)
         line = raised_at[1] if raised_at and raised_at[0] == part.file else 0
-        single = list(_edits(code, vocabularies[part.file], line))
+        single = list(_edits(code, vocabularies[part.file], line, is_suspect))
         found += [*single, *_repeated(single)]
     for edit in found:
         if raised_at and (edit.file, edit.line) == raised_at:
@@ -47,25 +51,37 @@ def ranked_edits(
     return sorted(found, key=lambda edit: edit.cost)
 
 
-def _edits(code: Code, words: Vocabulary, raising_line: int) -> Iterator[Edit]:
+def _edits(
+    code: Code,
+    words: Vocabulary,
+    raising_line: int,
+    is_suspect: Callable[[str, ast.stmt], bool] | None,
+) -> Iterator[Edit]:
+    yield from ideas.of_function(code)
     for statement in code.statements:
-        is_given = is_argument_check(statement) or converts(statement)
-        if is_given and not statement.lineno <= raising_line <= statement.end_lineno:
+        is_raising = statement.lineno <= raising_line <= statement.end_lineno
+        if (is_argument_check(statement) or converts(statement)) and not is_raising:
+            continue
+        is_stop = ideas.stops_early(statement) and not words.reference_stops_early
+        if is_stop or is_argument_check(statement):  # another condition would only hide it
+            yield ideas.removal(code, statement)
+            continue
+        if ideas.is_stopping_threshold(code, statement) and not words.reference_stops_early:
+            continue
+        is_simple = not hasattr(statement, "body") and not isinstance(statement, ast.Expr)
+        if is_simple and is_suspect and not is_suspect(code.file, statement):
+            yield from statements.moves(code, statement)
             continue
         yield from statements.edits(code, statement)
         if statements.only_prints(statement):
             continue
         nodes = list(code.expressions(statement))
-        found = list(operands.exchanges(code, statement, nodes))
+        yield from operands.exchanges(code, statement, nodes)
         for node in nodes:
-            found += operators.edits(code, node)
-            found += operands.edits(code, node, words)
-            found += calls.edits(code, node, words)
-        target = statement.targets[0] if isinstance(statement, ast.Assign) else None
-        for edit in found:
-            if isinstance(target, ast.Name) and edit.about is not target:
-                edit.assigns = target.id
-            yield edit
+            yield from operators.edits(code, node)
+            yield from operands.edits(code, node, words)
+            yield from calls.edits(code, node, words)
+            yield from ideas.of_expression(code, node)
 
 
 def _repeated(edits: list[Edit]) -> Iterator[Edit]:
@@ -117,12 +133,17 @@ def _renamings(outline: Outline, name: Name, graded: Sequence[Name]) -> Iterator
             yield Edit(code, 1, [(start, start + len(old), new)], code.node, advice)
 
 
+def numpy_name(outline: Outline, file: str) -> str:
+    nodes = outline.nodes(file).values()
+    imports = [alias for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    return next((alias.asname or "numpy" for alias in imports if alias.name == "numpy"), "np")
+
+
 def _vocabulary(
     outline: Outline, file: str, name: Name, graded: Sequence[Name], reference: Outline
 ) -> Vocabulary:
     """For edits in `file`, in search of a mistake in the graded function `name`."""
     nodes = outline.nodes(file)
-    imports = [a for node in nodes.values() if isinstance(node, ast.Import) for a in node.names]
     in_class = ast.walk(outline.node(name.top) or ast.Pass())
     stored = [n for n in in_class if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store)]
     parts = own_parts(reference, name, graded)
@@ -130,10 +151,11 @@ def _vocabulary(
     constants = [node.value for node in model if isinstance(node, ast.Constant)]
     others = [f for f in graded if f.file == file and not f.is_method and f != name]
     return Vocabulary(
-        numpy=next((alias.asname or "numpy" for alias in imports if alias.name == "numpy"), "np"),
+        numpy=numpy_name(outline, file),
         globals={*nodes},
         graded=[other.name for other in others],
         attributes={node.attr for node in stored},
         reference_numbers={1, *(value for value in constants if isinstance(value, (int, float)))},
         reference_words={word for part in parts for word in reference.words(part)},
+        reference_stops_early=any(isinstance(node, (ast.Break, ast.While)) for node in model),
     )

@@ -17,8 +17,13 @@ def edits(code: Code, node: Any) -> Iterator[Edit]:
     if node is not code.node:
         yield from _removal(code, node)
         yield from _keeping(code, node)
-        if not code.text[code.whole_lines(node)[0] : code.span(node)[0]].strip():  # no `;` before
-            yield from _moves(code, node)
+        yield from moves(code, node)
+
+
+def moves(code: Code, node: Any) -> Iterator[Edit]:
+    follows_another = code.text[code.whole_lines(node)[0] : code.span(node)[0]].strip()
+    if node is not code.node and not follows_another:
+        yield from _moves(code, node)
 
 
 def _removal(code: Code, node: Any) -> Iterator[Edit]:
