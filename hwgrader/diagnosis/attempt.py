@@ -62,6 +62,12 @@ class Attempt:
         """The fault, quoting a line as the student wrote it."""
         return fault.at(self.runner.program.sources[file], line)
 
+    def place(self, line: tuple[str, int], beside: str) -> str:
+        """How the student finds a line, when another file's is being discussed."""
+        file, number = line
+        place = self.runner.program.sources[file].place(number)
+        return place if file == beside else f"{place} of {file}"
+
     def trying(self, definition: Definition) -> Attempt:
         return replace(self, overrides=self.overrides.with_definition(definition))
 

@@ -14,6 +14,7 @@ from hwgrader.diagnosis.edits.ranking import numpy_name, own_parts, ranked_edits
 from hwgrader.diagnosis.flow import Flow, Step, behind, trace
 from hwgrader.diagnosis.lines import broadcast
 from hwgrader.result import Fault, Reason
+from hwgrader.testing.arrays import Array
 
 _MAX_EDIT_COST = 3.3
 
@@ -30,7 +31,8 @@ def explain(attempt: Attempt, case: Case) -> Fault:
         return fault
     flow = trace(attempt, case.input)
     failed, operands = flow.failure(fault.file, fault.line)
-    if found := broadcast(behind(operands), attempt.solution.values(case.input, {})):
+    right = attempt.solution.values(case.input, {})
+    if found := broadcast(behind(operands), right):
         return from_broadcast(attempt, fault, *found)
     if isinstance(failed, ast.Subscript) and operands:
         if operands[0].value is not None and not operands[0].value.ndim:
@@ -43,10 +45,16 @@ def explain(attempt: Attempt, case: Case) -> Fault:
     is_length = isinstance(failed, ast.Call) and ast.unparse(failed.func) == "len"
     if (is_product or is_length) and (row := _single_entry(case, operands)):
         sentence = "it takes one number out of an array, and then uses it as an array"
-        where = f"`{ast.unparse(row.site.node)}` is a single number when {_place(fault)} gets it"
+        place = attempt.place((fault.file, fault.line), row.line[0])
+        where = f"`{ast.unparse(row.site.node)}` is a single number when {place} gets it"
         moved = replace(fault, sentence=sentence, evidence=fault.evidence | {"where": where})
         return attempt.at(moved, *row.line)
-    return replace(fault, evidence=fault.evidence | _context(attempt, fault, flow, operands))
+    context = _context(attempt, fault, flow, operands)
+    if (odd := _first_odd_shape(operands, right)) and odd.line != (fault.file, fault.line):
+        text, place = ast.unparse(odd.site.node)[:60], attempt.place(odd.line, fault.file)
+        shape = getattr(odd.value, "shape", ())
+        context["where"] = f"the shapes first go wrong on {place}: `{text}` is {shape}"
+    return replace(fault, evidence=fault.evidence | context)
 
 
 def at_zero_count(case: Case) -> Fault:
@@ -87,8 +95,7 @@ def other_parameters(attempt: Attempt) -> Fault | None:
 
 def from_broadcast(attempt: Attempt, fault: Fault, square: Step, column: Step) -> Fault:
     sentence = "it mixes a column of shape (n, 1) with a vector of shape (n,), which gives n by n"
-    where = f"line {square.line[1]}"
-    where += "" if square.line[0] == column.line[0] else f" of {square.line[0]}"
+    where = attempt.place(square.line, column.line[0])
     evidence = fault.evidence | {"where": f"the column begins here, and the two meet on {where}"}
     if square.line == column.line:
         evidence = fault.evidence
@@ -108,8 +115,15 @@ def _single_entry(case: Case, operands: Sequence[Step]) -> Step | None:
     return None
 
 
-def _place(fault: Fault) -> str:
-    return f"line {fault.line}"
+def _first_odd_shape(operands: Sequence[Step], right: Sequence[Array]) -> Step | None:
+    """If an operand has a size that no array of the solution's has: where that size came from."""
+    lengths = {1, *(length for array in right for length in array.shape)}
+
+    def is_usual(step: Step) -> bool:
+        return step.value is not None and {*step.value.shape} <= lengths
+
+    odd = behind([step for step in operands if not is_usual(step)], is_usual)
+    return next((step for step in odd if right and step.is_new and step.value is not None), None)
 
 
 def _context(
@@ -124,8 +138,7 @@ def _context(
     own = attempt.outline.resolve(attempt.function.name)
     if flow.steps and flow.steps[-1].site.owner != own:
         for step in [step for step in flow.steps if step.site.owner == own][-1:]:
-            place = "" if own.file == fault.file else f" of {own.file}"
-            found["called by"] = f"line {step.line[1]}{place}"
+            found["called by"] = attempt.place(step.line, fault.file)
     return found
 
 
@@ -133,15 +146,11 @@ def edits(attempt: Attempt, fault: Fault, raised: Fault) -> list[Edit]:
     """First what the message calls for. Then edits of the line that raised, and of `fault`'s."""
     places = {(fault.file, fault.line), (raised.file, raised.line)}
 
-    def is_suspect(file: str, statement: ast.stmt) -> bool:
-        last = statement.end_lineno or 0
-        return any(file == each and statement.lineno <= line <= last for each, line in places)
-
     name, reference = attempt.function.name, attempt.runner.reference.outline
     at = (raised.file, raised.line) if raised.line else None
     ranked = ranked_edits(attempt.outline, name, attempt.graded, reference, at)
     for edit in ranked:
-        if not is_suspect(edit.file, ast.Pass(lineno=edit.line, end_lineno=edit.line)):
+        if (edit.file, edit.line) not in places:
             edit.cost += 0.5
     ranked.sort(key=lambda edit: edit.cost)
     return [edit for edit in ranked if edit.cost <= _MAX_EDIT_COST]

@@ -186,7 +186,11 @@ def _scaled_rates(subject: str, scales: dict[str, Scale]) -> Difference:
     sentence = f"{subject} is the right one for {fact}"
     sentence += ", with N samples" if scale.power else ""
     if len(scales) == 1:
-        sentence += f": in the term with {rate}, {scale.advice}"
+        if scale.mistakes > 1 or scale.power < 0:
+            needed = scale.inverse.applied("1").replace(" * 1", "").removeprefix("1 * ")
+            sentence += f": the term with {rate} lacks a factor of {needed}"
+        else:
+            sentence += f": in the term with {rate}, {scale.advice}"
         is_one_mistake = scale.number > 0 or scale.mistakes == 1
     else:
         is_one_mistake = scale.inverse in scales.values()
@@ -254,6 +258,10 @@ def _one_term(part: _Part) -> list[Difference]:
             sentence = f"{part.subject} is right when {rate} is 0, so the term with {rate} is wrong"
         if _has_no_term(part, inputs[0]):
             sentence = f"{part.subject} includes a term with {rate}, which does not belong in it"
+        if all(part.equals(a, b.parts[name].got) for a, b in zip(part.cases, without)):
+            if rest:
+                continue
+            return [Difference(f"{part.subject} is the one for {rate} = 0, whatever {rate} is")]
         return [Difference(sentence, Severity.NEAR_MISS, Clue.TERM, rate), *others]
     return []
 

@@ -17,7 +17,7 @@ from hwgrader.diagnosis.differences import Clue, Difference
 from hwgrader.diagnosis.edits.code import Code
 from hwgrader.diagnosis.flow import Line, Step, ValueSet, behind, trace
 from hwgrader.source.statements import words
-from hwgrader.testing.arrays import Array
+from hwgrader.testing.arrays import Array, close
 
 _MAX_LINES = 3  # that are named together
 _MAX_REPLACEMENTS = 60
@@ -29,6 +29,7 @@ class WrongValue:
     def __init__(self, attempt: Attempt, case: Case, name: str) -> None:
         self._attempt, self._case, self._name = attempt, case, name
         self._part, self._flow = case.parts[name], trace(attempt, case.input)
+        self.rows = case.input.rows
         self.end = self._flow.last_holding(self._part.got)
         self.steps = behind([self.end]) if self.end else []
 
@@ -77,9 +78,28 @@ class WrongValue:
         if difference.clue in (Clue.STALE, Clue.SAMPLE):
             return self.where_computed()
         if difference.clue is Clue.DRAW:
-            calls = (step for step in self.steps if isinstance(step.site.node, ast.Call))
-            return next((step for step in calls if "random" in words(step.site.node.func)), None)
+            return self._draw()
         return None
+
+    def _draw(self) -> Step | None:
+        """The line of the function itself from which the first draw is made."""
+        for step in self._flow.steps:
+            if isinstance(step.site.node, ast.Call) and "random" in words(step.site.node.func):
+                return self.caller_of(step)
+        return None
+
+    def caller_of(self, step: Step) -> Step | None:
+        own = self._attempt.outline.resolve(self._attempt.function.name)
+        earlier = reversed(self._flow.steps[: step.order + 1])
+        return next((each for each in earlier if each.site.owner == own), None)
+
+    @property
+    def is_on_the_way(self) -> bool:
+        """Whether the part is a value that the solution computes, and then goes on from."""
+        got = self._part.got
+        if not (self._part.has_shape and got.any()) or got in self._given:
+            return False
+        return any(close(got, value, 1e-9) for value in self._right.arrays)
 
     def _scaled(self, difference: Difference) -> Step | None:
         """The first value that would be one of the solution's, but for the factor."""
@@ -89,7 +109,7 @@ class WrongValue:
             return None
         found = [
             step
-            for step in self.steps
+            for step in (self.steps if difference.parameter else self.suspects)
             if step.is_new and step.value is not None and not _is_whole_number(step.value)
             if step.value.any() and step.value / factor in self._right
         ]
@@ -164,10 +184,7 @@ class WrongValue:
             return []
         last = self._first_replaceable() or self.suspects[-1]
         lines = list(dict.fromkeys(step.line for step in reversed(self._suspects_of(last))))
-        is_confirmed = (
-            last is not self.suspects[-1] or len(lines) == 1 or last.holds(self._part.got)
-        )
-        return lines if is_confirmed and len(lines) <= _MAX_LINES else []
+        return lines if len(lines) <= _MAX_LINES else []
 
     def _first_replaceable(self) -> Step | None:
         attempt, tries = self._attempt, []

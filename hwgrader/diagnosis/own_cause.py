@@ -30,6 +30,7 @@ from hwgrader.runner.execution import Runner
 from hwgrader.runner.records import TestRecord
 from hwgrader.runner.suite import Test
 from hwgrader.sandbox.protocol import Definition
+from hwgrader.source.statements import is_argument_check
 from hwgrader.testing.show import contrast
 
 _MAX_CRASHES = 3  # that are mended, one after another
@@ -143,7 +144,10 @@ class _Explainer:
             self._attempt = attempt.edited(edit)
         else:
             self._attempt = attempt.trying(edit.definition)
-        self._causes.append(Cause(self._advising(fault, edit), tests, severity))
+        advised = self._advising(fault, edit)
+        if not is_argument_check(edit.about):  # or else the exception is the symptom alone
+            advised = replace(advised, sentence=fault.sentence)
+        self._causes.append(Cause(advised, tests, severity))
         return True
 
     def _crash_edit(

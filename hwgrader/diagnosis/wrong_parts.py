@@ -22,7 +22,7 @@ from hwgrader.diagnosis.differences import Clue, Difference
 from hwgrader.diagnosis.edits.code import Code, Edit
 from hwgrader.diagnosis.edits.ranking import ranked_edits
 from hwgrader.diagnosis.evidence import Evidence
-from hwgrader.diagnosis.flow import Step
+from hwgrader.diagnosis.flow import Step, behind
 from hwgrader.diagnosis.known_mistakes import KnownMistakes
 from hwgrader.diagnosis.lines import WrongValue
 from hwgrader.diagnosis.search import MAX_TRIES, Search
@@ -69,6 +69,8 @@ def explain(
         cases = [case for case in evidence.wrong if name in case.wrong]
         own_sentence = not causes and evidence.record_of(cases[0]).test not in explained
         part = _explain_part(evidence, search, name, cases, own_sentence)
+        if parts and not (part.found or part.edit) and not (parts[-1].found or parts[-1].edit):
+            continue  # with neither understood, it may be the same mistake again
         tests = _tests(evidence, name if names[1:] else None, part.found)
         parts.append(part)
         causes.append(Cause(part.faults[0], tests, part.severity, tuple(part.faults[1:])))
@@ -175,7 +177,7 @@ def _explain_part(
             r for r in evidence.failed if not r.test.checks and not evidence.has_zero_count(r.test)
         ]
         failed = [r for r in failed if any(each in evidence.by_test[r.test] for each in cases)]
-        guided = list(_scalings(attempt, found[0], steps[0])) if found else []
+        guided = list(_scalings(attempt, found[0], steps[0], value.rows)) if found else []
         tries = _TRIES_ONCE_RECOGNISED if found else MAX_TRIES
         edits = _edits(attempt, value, guided)
         checked = [*fresh[:1], case, *evidence.fresh(case), *cases[1:]]
@@ -246,14 +248,16 @@ def _by_flow(attempt: Attempt, fault: Fault, value: WrongValue, is_recognised: b
     if not is_recognised and (found := value.broadcast()):
         explained = crashes.from_broadcast(attempt, fault, *found)
         return replace(fault, sentence=explained.sentence) if fault.fix else explained
+    if not is_recognised and not fault.fix and value.is_on_the_way:
+        sentence = (
+            f"{fault.sentence}: it is a value from along the way, and a later step is missing"
+        )
+        step = value.where_computed()
+        return attempt.at(replace(fault, sentence=sentence), *step.line) if step else fault
     lines = [] if fault.fix else value.first_wrong_lines()
     if not lines or (is_recognised and lines[1:]):
         return fault
-    file = lines[0][0]
-    others = [
-        f"line {n}" if path == file else f"line {n} of {path}" for path, n in sorted(lines[1:])
-    ]
-    if others:
+    if others := [attempt.place(line, lines[0][0]) for line in sorted(lines[1:])]:
         evidence = {"or": f"{' or '.join(others)}, whose value this line uses"}
         fault = replace(fault, evidence=evidence | fault.evidence)
     return attempt.at(fault, *lines[0])
@@ -276,10 +280,15 @@ def _edits(attempt: Attempt, value: WrongValue, guided: list[Edit]) -> list[Edit
     return sorted((e for e in (*guided, *edits) if e.cost <= _MAX_EDIT_COST), key=lambda e: e.cost)
 
 
-def _scalings(attempt: Attempt, difference: Difference, step: Step | None) -> Iterator[Edit]:
+def _scalings(
+    attempt: Attempt, difference: Difference, step: Step | None, rows: int
+) -> Iterator[Edit]:
     """Undo a factor where it first shows."""
     if not (difference.scale and step) or isinstance(step.site.node, ast.stmt):
         return
+    inside = [each for each in behind([step]) if each.site.statement is step.site.statement]
+    if difference.scale.power and any(each.holds(rows) for each in inside):
+        return  # it has an N already, which a second would only cancel
     code, node = Code(attempt.outline, step.site.owner), step.site.node
     is_product = isinstance(node, ast.BinOp) and isinstance(node.op, (ast.Mult, ast.Div))
     parent = code.parent[node]

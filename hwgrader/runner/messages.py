@@ -33,7 +33,28 @@ _BY_TEXT = {
     r"Cannot cast ufunc '\w+' output from dtype\('float\d+'\) to dtype\('u?int": (
         "it updates an array of integers in place: make that array of floats"
     ),
-    "truth value of an array": "it uses a whole array where Python needs one True or False",
+    "truth value of an array": (
+        "it uses a whole array where Python needs one True or False: `if`, `and`, `or`, `max` and "
+        "`min` take one number, and np.where, &, |, np.maximum and np.minimum take arrays"
+    ),
+    r"`(np\.\w+)` was removed.*? Use `([\w.]+)`": r"NumPy no longer has \1: write \2",
+    r"(?s)`(np\.\w+)` was a deprecated alias for the builtin `(\w+)`": (
+        r"NumPy no longer has \1: write \2"
+    ),
+    r"module '([\w.]+)' has no attribute '(\w+)'": r"it uses \2, which \1 does not have",
+    "invalid index to scalar variable|'(numpy.)?float\\d*' object is not subscriptable": (
+        "it takes an index of a single number"
+    ),
+    "too many indices|tuple index out of range|axis \\d+ is out of bounds": (
+        "it asks an array for an axis that it does not have: a vector has only one"
+    ),
+    r"(\w+)\(\) missing \d+ required": r"it calls \1 with too few arguments",
+    r"(\w+)\(\) takes .* positional arguments? but": r"it calls \1 with too many arguments",
+    r"(\w+)\(\) got an unexpected keyword argument '(\w+)'": r"\1 has no parameter \2",
+    "values to unpack|cannot unpack non-iterable": (
+        "the number of names before the = is not the number of values after it"
+    ),
+    "Singular matrix": "it inverts a matrix that has no inverse",
     r"could not be broadcast|could not broadcast|not aligned|mismatch in its core dimension": (
         "it combines arrays whose shapes do not fit"
     ),

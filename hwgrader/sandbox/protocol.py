@@ -39,6 +39,7 @@ class Definition(NamedTuple):
 
     name: Name
     text: str
+    line: int = 1  # at which it stands in its file
 
 
 class Overrides(NamedTuple):

@@ -17,9 +17,10 @@ _ABSENT = object()
 
 def evaluate(modules: StudentModules, definition: Definition) -> Any:
     """Run a definition among its file's globals, and return what it defines."""
-    name, text = definition
+    name, text, line = definition
     if text[:1].isspace():  # a method
-        text = f"if 1:\n{text}"
+        text, line = f"if 1:\n{text}", line - 1
+    text = "\n" * (line - 1) + text
     code = compile(text, name.file, "exec", __future__.annotations.compiler_flag)
     defined: dict[str, Any] = {}
     exec(code, vars(modules.module(name.file)), defined)

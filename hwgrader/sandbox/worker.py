@@ -98,7 +98,7 @@ class Worker:
         for index, definition in enumerate(request.definitions):
             with contextlib.suppress(BaseException), contextlib.ExitStack() as stack:
                 function = replacing.evaluate(self._modules, definition)
-                name, text = definition
+                name, text, _ = definition
                 if name != call.target or text.count(name.name) > 1:  # other code may call it
                     stack.enter_context(replacing.replaced(self._modules, {name: function}))
                     function = self._function(call.target)

@@ -9,6 +9,8 @@ import numpy as np
 from hwgrader.sandbox.remote import Remote
 
 _SHOWN = 6  # entries of an array
+_OF_A_LONG_ONE = 3
+_SMALL_TABLE = 12  # entries; of a larger one, only the shape is given
 _CONTAINERS = (list, tuple, np.ndarray, dict)
 
 
@@ -17,8 +19,8 @@ def contrast(expected: Any, got: Any) -> dict[str, str]:
     arrays = all(type(v) is np.ndarray and v.dtype.kind in "biufc" for v in (expected, got))
     if arrays and expected.shape == got.shape and got.size:
         index = np.unravel_index(np.argmax(np.abs(1.0 * expected - got)), got.shape)
-        in_sight = _SHOWN if got.ndim < 2 else 2
-        if max(index, default=0) >= in_sight or got.ndim > 3:  # the worst entry would be cut off
+        is_long = got.size > _SHOWN or (got.ndim > 1 and max(got.shape) > 2) or got.ndim > 3
+        if is_long:  # so only the worst entry is shown
             right, wrong = _distinct(expected[index], got[index])
             where = f"entry {[int(i) for i in index]}"
             return {"expected": f"{right} at {where}", "got": f"{wrong} at {where}"}
@@ -38,6 +40,8 @@ def show(value: Any, digits: int = 7, room: int = _SHOWN) -> str:
     if isinstance(value, Remote):
         return f"<{type(value).__name__}>"
     if isinstance(value, np.ndarray):
+        if value.ndim > 1 and value.size > _SMALL_TABLE:
+            return f"an array of shape {value.shape}"
         value = np.asarray(value) if value.ndim else value[()]
     if isinstance(value, _CONTAINERS) and value is not np.ma.masked:
         return _container(value, digits, room) if room else "..."
@@ -56,7 +60,7 @@ def show(value: Any, digits: int = 7, room: int = _SHOWN) -> str:
 def _container(value: Any, digits: int, room: int) -> str:
     parts = list(value.values())[:_SHOWN] if isinstance(value, dict) else value[:_SHOWN]
     nested = any(isinstance(part, _CONTAINERS) for part in parts)
-    count = min(room, 3 if nested else _SHOWN)
+    count = min(room, _OF_A_LONG_ONE if nested or len(value) > _SHOWN else _SHOWN)
     items = [show(part, digits, room - 2 if nested else 0) for part in parts[:count]]
     if isinstance(value, dict):
         items = [f"{show(key, room=0)}: {item}" for key, item in zip(value, items)]

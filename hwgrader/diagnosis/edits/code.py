@@ -73,7 +73,7 @@ class Edit:
 
     @property
     def definition(self) -> Definition:
-        return self._definition(self.code.docstring)
+        return self._definition([])
 
     @property
     def without_checks(self) -> Definition:
@@ -85,7 +85,7 @@ class Edit:
 
     def _definition(self, omissions: list[Splice]) -> Definition:
         text = self.code.spliced((0, len(self.code.text)), self.splices + omissions)
-        return Definition(self.code.name, text)
+        return Definition(self.code.name, text, first_line(self.code.node))
 
     @property
     def fix(self) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import difflib
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -44,6 +45,8 @@ def ranked_edits(
             vocabularies[part.file] = _vocabulary(outline, part.file, name, graded, reference)
         line = raised_at[1] if raised_at and raised_at[0] == part.file else 0
         single = list(_edits(code, vocabularies[part.file], line, is_suspect))
+        if added := _added_parameters(code, reference.node(name), part == outline.resolve(name)):
+            single = [edit for edit in single if not _brings_in(edit, added)]
         found += [*single, *_repeated(single)]
     for edit in found:
         if raised_at and (edit.file, edit.line) == raised_at:
@@ -82,6 +85,23 @@ def _edits(
             yield from operands.edits(code, node, words)
             yield from calls.edits(code, node, words)
             yield from ideas.of_expression(code, node)
+
+
+def _added_parameters(code: Code, model: ast.stmt | None, is_graded: bool) -> set[str]:
+    """The student's own optional ones, such as `verbose=False`. An edit must not lean on them."""
+    if not isinstance(code.node, ast.FunctionDef):
+        return set()
+    arguments = code.node.args
+    first = len(arguments.args) - len(arguments.defaults)
+    if is_graded and isinstance(model, ast.FunctionDef):
+        first = max(first, len(model.args.args))
+    return {argument.arg for argument in arguments.args[first:]}
+
+
+def _brings_in(edit: Edit, names: set[str]) -> bool:
+    new = {word for _, _, text in edit.splices for word in re.findall(r"\w+", text)}
+    old = {word for a, b, _ in edit.splices for word in re.findall(r"\w+", edit.code.text[a:b])}
+    return bool(names & (new - old))
 
 
 def _repeated(edits: list[Edit]) -> Iterator[Edit]:

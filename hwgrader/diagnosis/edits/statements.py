@@ -56,7 +56,7 @@ def _keeping(code: Code, node: Any) -> Iterator[Edit]:
         if code.of(node.value).startswith(f"{code.of(node.targets[0])}."):  # it may work in place
             yield code.put(1.2, node, code.of(node.value))
         yield code.put(2.4, node, f"{code.of(node.targets[0])}.append({code.of(node.value)})")
-    elif isinstance(node, ast.Expr):
+    elif isinstance(node, ast.Expr) and not only_prints(node):
         start, mentioned = code.span(node)[0], dict.fromkeys(re.findall(r"\w+", code.of(node)))
         for prefix in ["return ", *(f"{name} = " for name in mentioned if name in code.bound)]:
             yield Edit(code, 1.2, [(start, start, prefix)], node)
