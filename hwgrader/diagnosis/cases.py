@@ -87,12 +87,18 @@ def parts_of(
             is_equal = name in theirs and alike(got, want, tolerance)
         drawn, guarded = ((), ()) if is_equal else solution.open_parts(given)
         is_drawn = other_draws or _raw_name(right, name) in drawn
-        part = Part(got, want, held, is_equal, is_drawn, _raw_name(right, name) in guarded)
-        found[name] = part
+        is_guarded = _raw_name(right, name) in guarded or _is_nearly_zero(got, want)
+        part = found[name] = Part(got, want, held, is_equal, is_drawn, is_guarded)
         if not is_equal and part.has_shape and name in solution.holdable(given):
             held = held | {solution.holdable(given)[name]: part.got}
             ours |= dict(leaves_like(solution.run(given, held) or right, right))
     return found
+
+
+def _is_nearly_zero(got: Any, want: Any) -> bool:
+    """Where the solution gives exactly 0, the student's epsilon may show."""
+    is_numbers = type(got) is np.ndarray and type(want) is np.ndarray and got.shape == want.shape
+    return is_numbers and not want.any() and bool((np.abs(1.0 * got) < 1e-4).all())
 
 
 def leaves_like(value: Any, right: Any) -> Iterator[tuple[str, Any]]:

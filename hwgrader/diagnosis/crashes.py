@@ -10,6 +10,7 @@ from hwgrader.diagnosis.attempt import Attempt, shown
 from hwgrader.diagnosis.cases import Case
 from hwgrader.diagnosis.edits import spelling
 from hwgrader.diagnosis.edits.code import Code, Edit
+from hwgrader.diagnosis.edits.ideas import REFUSES
 from hwgrader.diagnosis.edits.ranking import numpy_name, own_parts, ranked_edits
 from hwgrader.diagnosis.flow import Flow, Step, behind, trace
 from hwgrader.diagnosis.lines import broadcast
@@ -29,6 +30,11 @@ def explain(attempt: Attempt, case: Case) -> Fault:
         return replace(other, evidence=other.evidence | case.error.evidence)
     if not fault.line or any(edit.cost <= spelling.CERTAIN for edit in spellings(attempt, fault)):
         return fault
+    raised = fault.evidence.get("raised", "")
+    if "NoneType" in raised and (silent := without_return(attempt, fault)):
+        return silent
+    if raised.startswith("AssertionError"):
+        return replace(fault, sentence=REFUSES)
     flow = trace(attempt, case.input)
     failed, operands = flow.failure(fault.file, fault.line)
     right = attempt.solution.values(case.input, {})
@@ -70,6 +76,28 @@ def at_zero_count(case: Case) -> Fault:
             "loop sets, and then the loop makes no step"
         )
     return replace(case.error, sentence=sentence, evidence=shown(case.input) | case.error.evidence)
+
+
+def without_return(attempt: Attempt, fault: Fault) -> Fault | None:
+    """The one function that has no `return`, though its result is used."""
+    parts = own_parts(attempt.outline, attempt.function.name, attempt.graded)
+    nodes = {name: node for name in parts if (node := attempt.node(name))}
+    every = [each for node in nodes.values() for each in ast.walk(node)]
+    unused = {each.value for each in every if isinstance(each, ast.Expr)}
+    calls = [each for each in every if isinstance(each, ast.Call) and each not in unused]
+    used = {attempt.function.name.last, *(ast.unparse(c.func).rpartition(".")[2] for c in calls)}
+    silent = [
+        (name, node)
+        for name, node in nodes.items()
+        if name.last in used
+        if not any(isinstance(n, (ast.Return, ast.Yield, ast.YieldFrom)) for n in ast.walk(node))
+    ]
+    if len(silent) != 1:
+        return None
+    name, node = silent[0]
+    who = "it" if name.last == attempt.function.name.last else name.last
+    sentence = f"{who} returns None: a return statement is missing"
+    return attempt.at(replace(fault, sentence=sentence), name.file, node.body[-1].lineno)
 
 
 def other_parameters(attempt: Attempt) -> Fault | None:

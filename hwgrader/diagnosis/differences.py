@@ -54,7 +54,15 @@ def find(attempt: Attempt, name: str, cases: Sequence[Case]) -> list[Difference]
     part = _Part(attempt, name, cases)
     if not all(case.parts[name].is_numbers for case in cases):
         return []
-    for kind in (_relation, _other_count, _other_rates, _one_sample, _chance, _one_term):
+    for kind in (
+        _relation,
+        _unreduced,
+        _other_count,
+        _other_rates,
+        _one_sample,
+        _chance,
+        _one_term,
+    ):
         if found := kind(part):
             return found
     return []
@@ -117,6 +125,15 @@ def _from_relation(relation: Relation) -> Difference:
 def _relation(part: _Part) -> list[Difference]:
     relation = part.relation([case.parts[part.name].want for case in part.cases])
     return [_from_relation(relation)] if relation else []
+
+
+def _unreduced(part: _Part) -> list[Difference]:
+    """An array whose mean or sum is the one number that is wanted."""
+    parts = [case.parts[part.name] for case in part.cases]
+    for name, reduce in (("mean", np.mean), ("sum", np.sum)):
+        if all(p.got.size > 1 and alike(reduce(p.got), p.want, 1e-6) for p in parts):
+            return [Difference(f"{part.subject} is a whole array: take its {name}")]
+    return []
 
 
 def _and_scale(part: _Part, found: list[Difference], wants: list[Any]) -> list[Difference]:
@@ -229,6 +246,8 @@ def _chance(part: _Part) -> list[Difference]:
     attempt, case = part.attempt, part.cases[0]
     if attempt.runner.reference.is_random(case.input.target):
         return []
+    if not alike(attempt.run(case.input)[0], case.value, 1e-12):  # it remembers earlier calls
+        return []
     for seed in (1, 2):
         np.random.seed(seed)
         state = randomness.capture(attempt.runner.reference.generators)
@@ -267,10 +286,12 @@ def _one_term(part: _Part) -> list[Difference]:
 
 
 def _does_nothing(attempt: Attempt, given: Input) -> bool:
-    """Whether the solution gives back one of the arguments, as it does with a step size of 0."""
+    """Whether the solution gives back zeros or an argument, as it does with a step size of 0."""
     result = attempt.solution.result(given)
-    arrays = given.arrays.values()
-    return result is None or any(alike(leaf, a, 1e-12) for leaf in leaves(result) for a in arrays)
+    first = next(leaves(result), None)
+    if type(first) is not np.ndarray or not first.any():
+        return True
+    return any(alike(first, array, 1e-12) for array in given.arrays.values())
 
 
 def _has_no_term(part: _Part, without: Input) -> bool:
@@ -282,9 +303,19 @@ def _has_no_term(part: _Part, without: Input) -> bool:
     return alike(part.right(without, held), case.parts[part.name].want, 1e-12)
 
 
+def multiple(attempt: Attempt, name: str, cases: Sequence[Case]) -> Difference | None:
+    """The factor by which a part is wrong, if it is wrong by a factor."""
+    is_numbers = all(case.parts[name].is_numbers for case in cases)
+    found = _relation(_Part(attempt, name, cases)) if cases and is_numbers else []
+    return found[0] if found and found[0].scale else None
+
+
 def ignored(attempt: Attempt, case: Case) -> list[str]:
     """The arrays that change the solution's result, and not the student's."""
-    given, solution, found = case.input, attempt.solution, []
+    given, solution, found = case.input, attempt.solution, list[str]()
+    arrays = [leaf for leaf in leaves(case.value) if type(leaf) is np.ndarray]
+    if not all(np.isfinite(array).all() for array in arrays):  # one overflow is like another
+        return found
     for key, array in given.arrays.items():
         # Both a shuffle and a shift, since either alone may rightly change nothing.
         is_labels = array.dtype.kind != "f" or len(np.unique(array)) <= 2

@@ -77,7 +77,7 @@ class Evidence:
 
     def last_case(self, test: Test) -> Case | None:
         """That of the call on which the test ended, or the nearest before it."""
-        made = next(len(record.calls) for record in self.failed if record.test is test)
+        made = next(_made(self.attempt, record) for record in self.failed if record.test is test)
         return next((c for c in reversed(self.by_test[test]) if c.input.position < made), None)
 
     def fresh(self, model: Case) -> list[Case]:
@@ -114,8 +114,17 @@ def gather(attempt: Attempt, records: Sequence[TestRecord]) -> Evidence:
     return evidence
 
 
-def _cases(attempt: Attempt, record: TestRecord) -> Iterable[Case]:
+def _made(attempt: Attempt, record: TestRecord) -> int:
+    """How far a test came, as a number of the solution's calls."""
     made, expected = len(record.calls), attempt.runner.baseline.tests[record.test].calls
+    same = [
+        n for n, call in enumerate(expected, 1) if made and call.encoded == record.calls[-1].encoded
+    ]
+    return made if made in same or not same else same[0]
+
+
+def _cases(attempt: Attempt, record: TestRecord) -> Iterable[Case]:
+    made, expected = _made(attempt, record), attempt.runner.baseline.tests[record.test].calls
     if 0 < made <= len(expected) and expected[made - 1].raised:
         return  # it ended on a call that should be refused, and says so itself
     inputs = attempt.solution.inputs(record.test)
@@ -123,7 +132,7 @@ def _cases(attempt: Attempt, record: TestRecord) -> Iterable[Case]:
     after = [given for given in inputs if given.position >= made][:_AFTER]
     if record.test.checks:
         before, after = before[-1:], after[: not before]
-    has_raised = any(call.raised for call in record.calls) or not made
+    has_raised = not made or (record.fault and record.fault.reason is not Reason.WRONG_RESULT)
     for given in (*before, *after):
         case = attempt.case(given)
         # An exception counts if the test met one too, or could have but for an earlier failure.

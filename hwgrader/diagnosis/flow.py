@@ -14,6 +14,8 @@ from hwgrader.diagnosis.edits.ranking import own_parts
 from hwgrader.diagnosis.inputs import Input
 from hwgrader.diagnosis.instrument import Site, instrumented
 from hwgrader.sandbox.protocol import Definition, Note, Overrides
+from hwgrader.source.names import Name
+from hwgrader.source.statements import names_bound, words
 from hwgrader.testing.arrays import Array, as_numbers, close
 
 Line = tuple[str, int]  # a file, and the first line of a statement
@@ -89,6 +91,7 @@ def trace(attempt: Attempt, given: Input) -> Flow:
 def _steps(notes: Sequence[Note], sites: Sequence[Site]) -> Iterator[Step]:
     at_site: dict[int, Step] = {}
     by_identity: dict[int, Step] = {}  # the latest step that gave each object
+    unpacked: dict[tuple[Name, str], Step] = {}  # by variable, what it was taken out of
     for order, note in enumerate(notes):
         if not 0 <= note.site < len(sites):
             return
@@ -103,10 +106,22 @@ def _steps(notes: Sequence[Note], sites: Sequence[Site]) -> Iterator[Step]:
             sources = [at_site[number] for number in site.operands if number in at_site]
         sources += [by_identity[item] for item in note.items if item in by_identity]
         is_new = is_made_here or not (earlier or isinstance(site.node, ast.Name))
+        if not earlier and (whole := unpacked.get((site.owner, getattr(site.node, "id", "")))):
+            sources = [whole]
         step = at_site[note.site] = Step(order, site, value, sources, is_new)
         if is_new or not earlier:
             by_identity[note.identity] = step
+        unpacked |= {(site.owner, name): step for name in _unpacked_into(site)}
         yield step
+
+
+def _unpacked_into(site: Site) -> list[str]:
+    """The `a` and `b` of `a, b = value` or `for a, b in value`, if the site is that value."""
+    statement = site.statement
+    if isinstance(statement, ast.For) and site.node is statement.iter:
+        return sorted(words(statement.target))
+    is_value = isinstance(statement, ast.Assign) and site.node is statement.value
+    return names_bound(statement) if is_value else []
 
 
 def behind(ends: Iterable[Step], stop: Callable[[Step], bool] | None = None) -> list[Step]:

@@ -34,7 +34,6 @@ from hwgrader.source.statements import is_argument_check
 from hwgrader.testing.show import contrast
 
 _MAX_CRASHES = 3  # that are mended, one after another
-_FEW_TRIES = 80
 
 
 class Explanation(NamedTuple):
@@ -80,7 +79,7 @@ class _Explainer:
         others: Sequence[TestRecord],
     ) -> None:
         self._attempt, self._known, self._records, self._others = attempt, known, records, others
-        self._first_records, self._given = records, len(attempt.overrides.definitions)
+        self._mended = 0  # how many exceptions, each with a cause and an edit in the attempt
         self._causes: list[Cause] = []
         self._edit: Edit | None = None  # the latest that is advised, and is not in the attempt
         self._is_unrelated = False
@@ -91,6 +90,7 @@ class _Explainer:
         for _ in range(_MAX_CRASHES):
             if not self._crash(evidence):
                 break
+            self._mended += 1
             overrides = self._attempt.overrides
             run = self._attempt.runner.run
             self._records = [run(r.test, overrides) if r.fault else r for r in self._records]
@@ -106,7 +106,7 @@ class _Explainer:
         return Search(attempt, [*(r for r in self._records if not r.fault), *self._others])
 
     def _mends(self) -> tuple[Definition, ...]:
-        mends = self._attempt.overrides.definitions[self._given :]
+        mends = self._attempt.overrides.definitions[-self._mended :] if self._mended else ()
         explained = self._explained()
         failed = [record for record in self._records if record.fault and record.test in explained]
         if self._edit and self._search(self._attempt).passes(self._edit, failed):
@@ -240,28 +240,21 @@ class _Explainer:
     def _rest(self, evidence: Evidence) -> None:
         """A test that fails with no wrong result has its own sentence. An edit may add a line."""
         attempt, explained = evidence.attempt, self._explained()
-        if self._records is not self._first_records:  # it shows only now that a crash is mended
-            new = [r for r in evidence.failed if r.test in self._causes[0].tests]
-            shown_later = {
-                test for cause in self._causes if not cause.fault.fix for test in cause.tests
-            }
-            for record in new:
-                if (
-                    record.test not in shown_later
-                    and len([c for c in self._causes if record.test in c.tests]) == 1
-                ):
-                    self._causes.append(
-                        Cause(_fault(record), frozenset([record.test]), Severity.UNKNOWN)
-                    )
+        for record in evidence.failed if self._mended else ():
+            if not any(record.test in cause.tests for cause in self._causes[self._mended :]):
+                # It shows only now that the exceptions are out of the way.
+                later = Cause(_fault(record), frozenset([record.test]), Severity.UNKNOWN)
+                self._causes.append(later)
         failed = [r for r in evidence.failed if r.test not in explained and not r.test.checks]
         case = evidence.last_case(failed[0].test) if failed else None
         if case is None or case.error or self._causes:
             return
-        fault = wrong_parts.equal_parts(case) or _fault(failed[0])
+        fault = wrong_parts.equal_parts(attempt, case) or _fault(failed[0])
         reference = attempt.runner.reference.outline
         edits = ranked_edits(attempt.outline, attempt.function.name, attempt.graded, reference)
-        cases = [case, *evidence.fresh(case), *evidence.ordinary]
-        self._edit = self._search(attempt).find(edits, cases, None, failed[:1], _FEW_TRIES)
+        cases = sorted([*evidence.fresh(case), case], key=lambda each: each.is_equal)
+        cases = [case, *cases] if cases[0].is_equal else cases
+        self._edit = self._search(attempt).find(edits, cases, None, failed[:1])
         if self._edit:
             search = self._search(attempt)
             failed = [r for r in failed if r is failed[0] or search.passes(self._edit, [r])]

@@ -53,9 +53,10 @@ class Scale(NamedTuple):
         elif self.power < 0:
             said.append("a factor of N is missing, or it divides by N once too often")
         if _number(size) != "1":
-            needed = f"1/{_number(size)}" if _number(size).isdigit() else _number(1 / size)
-            said.append(f"a factor of {needed} is missing")
-        return ", and ".join(said)
+            said.append(
+                f"a factor of {_fraction(1 / size)} is missing, or one of {_fraction(size)} is extra"
+            )
+        return "; and ".join(said)
 
 
 class Relation(NamedTuple):
@@ -161,6 +162,10 @@ def _number(value: float, times: str = "") -> str:
     simple = Fraction(value).limit_denominator(16) if np.isfinite(value) else 0
     text = f"{float(simple) if abs(simple - value) < 1e-4 * abs(value) else value:.4g}"
     return {"1": times, "-1": f"-{times}"}.get(text, f"{text} * {times}") if times else text
+
+
+def _fraction(value: float) -> str:
+    return f"1/{_number(1 / value)}" if _number(1 / value).isdigit() else _number(value)
 
 
 def _rearranged(subject: str, wrong: list[Comparison]) -> Relation | None:

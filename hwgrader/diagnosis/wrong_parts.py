@@ -20,6 +20,7 @@ from hwgrader.diagnosis.cases import Case, spoken
 from hwgrader.diagnosis.causes import Cause, Severity
 from hwgrader.diagnosis.differences import Clue, Difference
 from hwgrader.diagnosis.edits.code import Code, Edit
+from hwgrader.diagnosis.edits.operators import is_sum
 from hwgrader.diagnosis.edits.ranking import ranked_edits
 from hwgrader.diagnosis.evidence import Evidence
 from hwgrader.diagnosis.flow import Step, behind
@@ -30,7 +31,7 @@ from hwgrader.result import Fault, Reason
 from hwgrader.runner.records import TestRecord
 from hwgrader.runner.suite import Test
 
-HARMLESS_ERROR = 1e-3  # of the largest entry, on every input
+HARMLESS_ERROR = 1e-4  # of the largest entry, on every input
 NEAR_ERROR = 0.1
 _MAX_PARTS = 3  # that are explained
 _MAX_EDIT_COST = 4.2
@@ -171,6 +172,9 @@ def _explain_part(
     for index, step in enumerate(steps):
         faults[index] = attempt.at(faults[index], *step.line) if step else faults[index]
 
+    if case.parts[name].got is None:
+        faults[0] = crashes.without_return(attempt, faults[0]) or faults[0]
+
     edit = None
     if len(found) < 2:
         failed = [
@@ -186,6 +190,8 @@ def _explain_part(
         sentence = edit.says or faults[0].sentence
         placed_fault = attempt.at(faults[0], edit.file, edit.line)
         faults[0] = replace(placed_fault, sentence=sentence, fix=edit.fix)
+    if edit and case.value is None:  # as with an exception, there are no values to judge by
+        severity = Severity.NEAR_MISS
     if not found or not faults[0].line:
         faults[0] = _by_flow(attempt, faults[0], value, is_recognised=bool(found))
     return _Explained(faults, min(severity, by_error), edit, value, found)
@@ -203,8 +209,10 @@ def placed(
     fresh = evidence.fresh(case)
     first = next((each for each in fresh if name in each.wrong), case)
     value = WrongValue(attempt, first, name)
-    edits = _edits(attempt, value, [])
-    edit = search.find(edits, [first, *fresh, *cases], None, failed, _TRIES_ONCE_RECOGNISED)
+    factor = differences.multiple(attempt, name, [each for each in fresh if name in each.wrong])
+    guided = _scalings(attempt, factor, value.step_for(factor), value.rows) if factor else ()
+    edits = _edits(attempt, value, list(guided))
+    edit = search.find(edits, [first, *fresh, *cases], None, failed)
     if edit:
         return replace(attempt.at(fault, edit.file, edit.line), fix=edit.fix), edit
     return (_by_flow(attempt, fault, value, is_recognised=True) if case.wrong else fault), None
@@ -292,9 +300,8 @@ def _scalings(
     code, node = Code(attempt.outline, step.site.owner), step.site.node
     is_product = isinstance(node, ast.BinOp) and isinstance(node.op, (ast.Mult, ast.Div))
     parent = code.parent[node]
-    is_safe = not isinstance(parent, (ast.BinOp, ast.Attribute, ast.Subscript)) or (
-        isinstance(parent, ast.BinOp) and isinstance(parent.op, (ast.Add, ast.Sub))
-    )
+    is_safe = not isinstance(parent, (ast.BinOp, ast.Attribute, ast.Subscript)) or is_sum(parent)
+    is_safe |= isinstance(getattr(parent, "op", None), ast.Mult)
     for name in code.parameters[:2] if difference.scale.power else [""]:
         operand = code.of(node) if is_product else code.atom(node)
         text = difference.scale.inverse.applied(operand, f"len({name})")
@@ -307,7 +314,10 @@ def at_zero_count(evidence: Evidence, case: Case) -> Fault | None:
     for name in case.wrong:
         got = case.parts[name].got
         is_placeholder = type(got) is not np.ndarray or not (got.any() and np.isfinite(got).all())
-        if got is None and attempt.layout:
+        is_always_missing = any(
+            c.parts[name].got is None for c in evidence.wrong if name in c.parts
+        )
+        if got is None and (attempt.layout or is_always_missing):
             continue
         if is_placeholder or not any(name in each.wrong for each in evidence.wrong):
             sentence = f"{spoken(name)} is wrong when {case.input.zero_count} is 0"
@@ -320,7 +330,7 @@ def at_zero_count(evidence: Evidence, case: Case) -> Fault | None:
     return None
 
 
-def equal_parts(case: Case) -> Fault | None:
+def equal_parts(attempt: Attempt, case: Case) -> Fault | None:
     """Two random parts that are the same, as when each comes from a new generator with one seed."""
     drawn = [(name, part) for name, part in case.parts.items() if part.is_drawn or part.is_equal]
     for (a, first), (b, second) in itertools.combinations(drawn, 2):
@@ -328,6 +338,8 @@ def equal_parts(case: Case) -> Fault | None:
             if np.array_equal(first.got, second.got) and not np.array_equal(
                 first.want, second.want
             ):
-                sentence = f"{spoken(a)} equals {spoken(b)}: draw each afresh from one generator"
+                names = attempt.solution.holdable(case.input)
+                pair = [names[a], names[b]] if {a, b} <= names.keys() else map(spoken, (a, b))
+                sentence = f"{' equals '.join(pair)}: draw each afresh from one generator"
                 return Fault(sentence, shown(case.input))
     return None

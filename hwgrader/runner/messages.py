@@ -59,7 +59,7 @@ _BY_TEXT = {
         "it combines arrays whose shapes do not fit"
     ),
     "inhomogeneous shape|array element with a sequence": (
-        "it has a whole array where one number belongs: is a sum or a mean missing?"
+        "it has a whole array where one number belongs, or makes one array of unequal parts"
     ),
     r"name '(\w+)' is not defined": r"it uses the name \1, which is not defined there",
     r"local variable '(\w+)'": r"it uses \1 before giving it a value",

@@ -55,8 +55,8 @@ _WRONG = [
     (GENS, X2, "x2_N = rng.uniform(-2, 2, n)", "x2 should range over [0, 2]"),
     (GENS, X2, "x2_N = rng.triangular(0, 0.01, 2, n).clip(0, 1.8) / 0.9", "not uniform"),
     (GENS, X1, "x1_N = rng.integers(0, 3, n) * 1.0", "not uniform"),
-    (GENS, X2, "x2_N = x1_N.copy()", "not independent"),
-    (GENS, X2, f"x2_N = {RNG}.uniform(0, 2, n)", "not independent"),
+    (GENS, X2, "x2_N = x1_N.copy()", "x1 equals x2"),
+    (GENS, X2, f"x2_N = {RNG}.uniform(0, 2, n)", "x1 equals x2"),
     (GENS, NOISE, "rng.normal(0, noise_std**2, n)", "standard deviation"),
     (GENS, NOISE, "rng.normal(0, noise_std**0.5, n)", "standard deviation"),
     (GENS, NOISE, "rng.normal(0, 0.5, n)", "noise_std"),
@@ -112,9 +112,9 @@ _WRONG = [
     (MSE, "np.mean(r**2)", "np.mean(r) ** 2", "squares the mean"),
     (MSE, "np.mean(r**2)", "np.sum(r**2) / 3", "/ len(y_N)`"),
     (MSE, "np.mean(r**2)", "round(np.mean(r**2), 4)", "rounded to 4 decimals"),
-    (MSE, "np.mean(r**2)", "r**2", "shape"),
+    (MSE, "np.mean(r**2)", "r**2", "take its mean"),
     (MSE, "r = yhat_N - y_N", "r = yhat_N; r -= y_N", "changes its input yhat_N"),
-    (MSE, "np.mean", "np.meen", "raises AttributeError"),
+    (MSE, "np.mean", "np.meen", "numpy does not have"),
     (SIGMOID, "-z_N", "z_N", "opposite sign"),
     (SIGMOID, LOGISTIC_FORMULA, "1 / 1 + np.exp(-z_N)", "brackets"),
     (SIGMOID, LOGISTIC_FORMULA, "np.exp(z_N) / (1 + np.exp(z_N))", "NaN"),
@@ -165,19 +165,19 @@ _WRONG = [
     (FITS, STEP, "w = w - lr * grad / max(1, np.linalg.norm(grad))", "num_epochs steps"),
     (FITS, STEP, "w = w - lr * (grad + 0.01 * w)", "num_epochs steps"),
     (FITS, STEP, f"{STEP}{INNER}if abs(lr * grad).max() < 1e-8: break", "remove this line"),
-    (FITS, STEP, f"{STEP}{INNER}if abs(grad).max() < 1e-12: break", "all num_epochs"),
-    (FITS, STEP, f"{STEP}{INNER}if losses[-1] < 1e-9: break", "all num_epochs"),
+    (FITS, STEP, f"{STEP}{INNER}if abs(grad).max() < 1e-12: break", "do not stop early"),
+    (FITS, STEP, f"{STEP}{INNER}if losses[-1] < 1e-9: break", "do not stop early"),
     (FITS, STEP, f"{STEP}{INNER}if losses[-1] > losses[0]: lr /= 2", "num_epochs steps"),
     (FITS, INNER + STEP, f"\n    {STEP}", "first update"),
     (FITS, "np.zeros(4)", "np.ones(4)", "from zero"),
     (FITS, "np.zeros(4)", "np.random.default_rng(0).normal(0, 0.01, 4)", "from zero"),
     (FITS, "range(num_epochs)", "range(num_epochs + 1)", "one update too many"),
     (FITS, "range(num_epochs)", "range(1, num_epochs)", "one update short"),
-    (FITS, "range(num_epochs)", "range(min(num_epochs, 100))", "w_D is 0.9524 times"),
+    (FITS, "range(num_epochs)", "range(min(num_epochs, 100))", "first result is 0.9524 times"),
     (FITS, "(x1_N, x2_N, y_N, w)", "(x1_N[:256], x2_N[:256], y_N[:256], w)", "num_epochs steps"),
     (FITS, "np.array(losses)", "losses", "a list"),
     (FITS, "np.array(losses)", "losses[-1]", "shape"),
-    (FITS, "w, np.array(losses)", "np.array(losses), w", "weights come first"),
+    (FITS, "w, np.array(losses)", "np.array(losses), w", "results are swapped"),
     (FITS, "losses = []", "losses = globals().setdefault('kept', [])", "one loss in each"),
     (FITS, "num_epochs=1000", "num_epochs=100", "defaults"),
     (FITS, "num_epochs < 1", "num_epochs < 0", "argument checks"),
@@ -194,7 +194,7 @@ WRONG = [
     for names, old, new, words in _WRONG
     for name in ([names] if isinstance(names, str) else names)
 ]
-# The points of the tests that each of them fails, before any is given back, as in version 0.1.0.
+# The points of the tests that each of them fails.
 _LOST = """
 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 2 1 4 3 4 3 2 1 2 1 2 1 2 1 2 3 2 3 2 3 2 3 1 1
 1 1 1 1 9 8 2 4 3 3 3 2 3 1 1 3 3 5 3 5 3 5 3 3 3 5 3 1 1 1 1 1 1 1 1 8 6 1 1 1 1 1 1 1 3 3 3 3

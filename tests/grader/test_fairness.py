@@ -27,8 +27,8 @@ def test_a_mistake_is_named_and_charged_to_its_function_alone(index, grade, told
     result = grade(edited((function, old, new)))
     assert list(told(result)) == [function]
     assert words in told(result)[function]
-    assert result.score - result[function].credit == 100 - LOST[index]
-    assert result.score < 100
+    assert sum(test.points for test in result[function].outcomes if test.fault) == LOST[index]
+    assert 0 < sum(fault.cost for fault in result[function].faults) == 100 - result.score
 
 
 @pytest.mark.parametrize("style", sampled(CORRECT, 3))

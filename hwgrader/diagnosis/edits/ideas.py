@@ -9,6 +9,8 @@ from typing import Any
 from hwgrader.diagnosis.edits.code import Code, Edit
 from hwgrader.source.statements import is_argument_check, names_bound, words
 
+REFUSES = "a check of its own refuses an input that is allowed"
+
 
 def stops_early(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.If) and isinstance(statement.body[-1], ast.Break)
@@ -26,7 +28,7 @@ def removal(code: Code, statement: ast.stmt) -> Edit:
     """Of an early stop, or of a check that refuses a good input."""
     says = "it stops early: do not stop early, but make every step that is asked for"
     if is_argument_check(statement):
-        says = "a check of its own refuses an input that is allowed"
+        says = REFUSES
     advice = "remove this line" + (" and its block" if isinstance(statement, ast.If) else "")
     return Edit(code, 0.5, [(*code.span(statement), "pass")], statement, advice, says=says)
 

@@ -17,7 +17,7 @@ def edits(code: Code) -> Iterator[Edit]:
         for node in () if is_argument_check(statement) else code.expressions(statement):
             text, parent = code.of(node), code.parent[node]
             if isinstance(node, ast.Name) and text in code.bound and isinstance(node.ctx, ast.Load):
-                if isinstance(parent, ast.BinOp):
+                if isinstance(parent, (ast.BinOp, ast.List)):
                     forms = [f"abs({text})", *(f"({text} ** {power})" for power in (2, 3))]
                     yield from (code.put(_COST, node, form) for form in forms)
                 elif isinstance(parent, ast.Assign):
