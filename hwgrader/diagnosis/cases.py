@@ -12,7 +12,15 @@ import numpy as np
 from hwgrader.diagnosis.inputs import Effects, Input
 from hwgrader.diagnosis.solution import Solution
 from hwgrader.result import Fault
-from hwgrader.testing.arrays import Array, alike, as_numbers, close, named_leaves, reshaped_like
+from hwgrader.testing.arrays import (
+    Array,
+    alike,
+    as_numbers,
+    close,
+    is_numbers,
+    named_leaves,
+    reshaped_like,
+)
 from hwgrader.testing.show import contrast
 
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
@@ -33,11 +41,18 @@ class Part:
     def is_wrong(self) -> bool:
         if self.is_equal or not (self.is_drawn or self.is_guarded):
             return not self.is_equal
-        return self.got is None or (self.is_numbers and not np.isfinite(self.got).all())
+        if not self.is_numbers:
+            return self.got is None
+        return self.got.ndim != self.want.ndim or not np.isfinite(self.got).all()
 
     @property
     def is_numbers(self) -> bool:
-        return type(self.got) is np.ndarray and type(self.want) is np.ndarray
+        return is_numbers(self.got) and is_numbers(self.want)
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether it is None, or nothing but NaN and inf, which show nothing of how near it is."""
+        return self.got is None or (self.is_numbers and not np.isfinite(self.got).any())
 
     @property
     def has_shape(self) -> bool:
@@ -80,7 +95,7 @@ def parts_of(
     found, held = {}, dict[str, Any]()
     for name in list(ours):
         got, want = theirs.get(name), ours[name]
-        if type(got) is np.ndarray and type(want) is np.ndarray:
+        if is_numbers(got) and is_numbers(want):
             got = reshaped_like(got, want)
             is_equal = close(got, want, tolerance)
         else:
@@ -97,8 +112,8 @@ def parts_of(
 
 def _is_nearly_zero(got: Any, want: Any) -> bool:
     """Where the solution gives exactly 0, the student's epsilon may show."""
-    is_numbers = type(got) is np.ndarray and type(want) is np.ndarray and got.shape == want.shape
-    return is_numbers and not want.any() and bool((np.abs(1.0 * got) < 1e-4).all())
+    are_numbers = is_numbers(got) and is_numbers(want) and got.shape == want.shape
+    return are_numbers and not want.any() and bool((np.abs(1.0 * got) < 1e-4).all())
 
 
 def leaves_like(value: Any, right: Any) -> Iterator[tuple[str, Any]]:

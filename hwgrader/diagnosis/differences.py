@@ -22,7 +22,7 @@ from hwgrader.diagnosis.inputs import Input
 from hwgrader.diagnosis.relations import Relation, Scale, relate
 from hwgrader.sandbox import randomness
 from hwgrader.source.statements import words
-from hwgrader.testing.arrays import Comparison, alike, close, leaves
+from hwgrader.testing.arrays import Comparison, alike, close, is_numbers, leaves
 
 _SCALES = [Scale(k, power) for k in (1, 2, 0.5, -1, 4, 0.25, -2, -0.5) for power in (0, 1, -1)][1:]
 _PLAIN_SCALES = _SCALES[:8]
@@ -79,10 +79,10 @@ class _Part:
 
     def equals(self, case: Case, want: Any) -> bool:
         got = case.parts[self.name].got
-        return type(want) is np.ndarray and close(got, want, self.attempt.tolerance)
+        return is_numbers(want) and close(got, want, self.attempt.tolerance)
 
     def relation(self, wants: Sequence[Any]) -> Relation | None:
-        if not all(type(want) is np.ndarray for want in wants):
+        if not all(is_numbers(want) for want in wants):
             return None
         tolerance = self.attempt.tolerance
         return relate(
@@ -289,7 +289,7 @@ def _does_nothing(attempt: Attempt, given: Input) -> bool:
     """Whether the solution gives back zeros or an argument, as it does with a step size of 0."""
     result = attempt.solution.result(given)
     first = next(leaves(result), None)
-    if type(first) is not np.ndarray or not first.any():
+    if not is_numbers(first) or not first.any():
         return True
     return any(alike(first, array, 1e-12) for array in given.arrays.values())
 
@@ -305,15 +305,15 @@ def _has_no_term(part: _Part, without: Input) -> bool:
 
 def multiple(attempt: Attempt, name: str, cases: Sequence[Case]) -> Difference | None:
     """The factor by which a part is wrong, if it is wrong by a factor."""
-    is_numbers = all(case.parts[name].is_numbers for case in cases)
-    found = _relation(_Part(attempt, name, cases)) if cases and is_numbers else []
+    are_numbers = all(case.parts[name].is_numbers for case in cases)
+    found = _relation(_Part(attempt, name, cases)) if cases and are_numbers else []
     return found[0] if found and found[0].scale else None
 
 
 def ignored(attempt: Attempt, case: Case) -> list[str]:
     """The arrays that change the solution's result, and not the student's."""
     given, solution, found = case.input, attempt.solution, list[str]()
-    arrays = [leaf for leaf in leaves(case.value) if type(leaf) is np.ndarray]
+    arrays = [leaf for leaf in leaves(case.value) if is_numbers(leaf)]
     if not all(np.isfinite(array).all() for array in arrays):  # one overflow is like another
         return found
     for key, array in given.arrays.items():

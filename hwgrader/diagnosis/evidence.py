@@ -15,7 +15,7 @@ from hwgrader.runner.records import TestRecord
 from hwgrader.runner.suite import Test
 
 _BEFORE, _AFTER = 3, 2  # calls that are repeated, up to the one on which a test ended and past it
-_ROUNDING = 1e-11
+ROUNDING = 1e-11
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def gather(attempt: Attempt, records: Sequence[TestRecord]) -> Evidence:
     # The tests may be stricter than diagnosis usually is.
     last = [evidence.last_case(record.test) for record in failed if not record.test.checks]
     error = _largest_error(case for case in last if case)
-    if error > _ROUNDING and error > _largest_error(map(attempt.case, inputs)) / 10:
+    if error > ROUNDING and error > _largest_error(map(attempt.case, inputs)) / 10:
         return evidence.judged_by(replace(attempt, tolerance=error / 10))
     return evidence
 
@@ -143,7 +143,7 @@ def _cases(attempt: Attempt, record: TestRecord) -> Iterable[Case]:
 
 def _is_quite_unlike(case: Case) -> bool:
     """Whether no entry of a result that a test accepts is the solution's."""
-    parts = [part for part in case.parts.values() if part.has_shape and not part.is_drawn]
+    parts = [p for p in case.parts.values() if p.has_shape and not (p.is_drawn or p.is_guarded)]
     entries = [np.isclose(part.got, part.want, 1e-2, 0) for part in parts]
     return bool(entries) and not any(each.any() for each in entries)
 

@@ -16,6 +16,7 @@ from hwgrader.sandbox.remote import Remote
 from hwgrader.source.names import Name
 from hwgrader.testing.arrays import Array
 
+_MANY_ROWS = 300
 _MAX_METHODS = 8  # that are called on one object
 
 
@@ -182,20 +183,31 @@ def _callee(target: Name, call: CallRecord) -> Name:
 def fresh(model: Input) -> Iterator[Input]:
     """Small inputs of the same kind, with other values and sizes. The solution may refuse some."""
     rng = np.random.default_rng(0)
-    lengths = sorted({n for array in model.arrays.values() for n in array.shape} - {1, model.rows})
     for rows, wider, count, scale in ((7, 0, 3, 0.7), (5, 0, 2, 1.3), (9, 1, 4, 0.9)):
-        sizes = {n: min(n, 4) + 1 if wider else n for n in lengths}
-        if model.rows > 1:
-            sizes[model.rows] = rows + max([0, *(n for n in sizes.values() if n >= rows)])
-        changes: dict[Key, Any] = {key: model.arguments[key] * scale for key in model.rates}
-        for key in model.counts:
-            if (value := model.arguments[key]) > 0:  # 0 or -1 may well be an axis
-                changes[key] = sizes[value] if value == model.rows > 1 else count
-        picks = {old: np.resize(rng.permutation(old), new) for old, new in sizes.items()}
-        changes |= {key: _varied(array, picks, rng) for key, array in model.arrays.items()}
-        yield model.changed(changes)
+        yield _resized(model, rng, rows, wider, count, scale)
     # For a function that takes only one size, or whose whole numbers are no counts.
     yield model.changed({key: _varied(array, {}, rng) for key, array in model.arrays.items()})
+
+
+def large(model: Input) -> Input:
+    """Some mistakes need many samples to show: NumPy sorts a short array where it need not."""
+    given = _resized(model, np.random.default_rng(1), _MANY_ROWS, 0, 11, 0.8)
+    return given.changed({key: 11 for key in given.counts if given.arguments[key] == _MANY_ROWS})
+
+
+def _resized(
+    model: Input, rng: np.random.Generator, rows: int, wider: int, count: int, scale: float
+) -> Input:
+    lengths = sorted({n for array in model.arrays.values() for n in array.shape} - {1, model.rows})
+    sizes = {n: min(n, 4) + wider if wider else n for n in lengths}
+    if model.rows > 1:
+        sizes[model.rows] = rows + (rows in sizes.values())
+    changes: dict[Key, Any] = {key: model.arguments[key] * scale for key in model.rates}
+    for key in model.counts:
+        if (value := model.arguments[key]) > 0:  # 0 or -1 may well be an axis
+            changes[key] = sizes[value] if value == model.rows > 1 else count
+    picks = {old: np.resize(rng.permutation(old), new) for old, new in sizes.items()}
+    return model.changed(changes | {key: _varied(a, picks, rng) for key, a in model.arrays.items()})
 
 
 def _varied(array: Array, picks: Mapping[int, Array], rng: np.random.Generator) -> Array:

@@ -24,7 +24,7 @@ from hwgrader.runner.execution import Runner
 from hwgrader.runner.records import TestRecord
 from hwgrader.runner.suite import GradedFunction, Test
 from hwgrader.sandbox.protocol import Definition, Overrides
-from hwgrader.testing.arrays import alike, leaves
+from hwgrader.testing.arrays import alike, is_numbers, leaves
 
 _MAX_EDIT_COST = 3.6
 _EFFORT = 60_000  # lines of Python, for all the edits of one function on one input
@@ -129,4 +129,4 @@ def _is_same(theirs: Any, ours: Any, tolerance: float) -> bool:
     """A mistake that overflows looks like any other that does, so it is the same as none."""
     if ours is None or not alike(theirs, ours, tolerance):
         return False
-    return all(np.isfinite(leaf).all() for leaf in leaves(theirs) if type(leaf) is np.ndarray)
+    return all(np.isfinite(leaf).all() for leaf in leaves(theirs) if is_numbers(leaf))

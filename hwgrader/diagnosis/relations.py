@@ -140,7 +140,7 @@ def _guesses(
     factor, offset = got[top] / want[top], got[top] - want[top]
     rows = next(c.rows for c in wrong if np.abs(c.want).max() == abs(want[top]))
     for power in (0, 1, -1) if factor else ():
-        scale = Scale(factor / Scale(1, power).at(rows), power)
+        scale = Scale(float(factor) / Scale(1, power).at(rows), power)
         if scale.mistakes and (not power or len({c.rows for c in wrong}) > 1):
             yield _scaled(subject, scale), lambda w, n, s=scale: w * s.at(n), None  # type: ignore[misc]
     sentence = f"{subject} is divided by N - 1 where it should be by N, for N samples"

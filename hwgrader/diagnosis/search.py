@@ -7,6 +7,7 @@ seconds, so every machine finds the same edit.
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
@@ -47,7 +48,7 @@ class Search:
         screened = self._screened(edits, cases[0], goal, tries)
         for _, edit in zip(range(_MAX_CONFIRMATIONS), screened):
             edited, after = self._attempt.trying(edit.definition), []
-            for case in cases:
+            for case in itertools.chain(cases, self._large(cases[0])):
                 after.append(edited.case(case.input))
                 if not _is_mended(case, after[-1], goal):
                     break
@@ -56,6 +57,12 @@ class Search:
                 if self.passes(edit, [*(failed if is_whole else ()), *self._reached_by(edit)]):
                     return edit
         return None
+
+    def _large(self, model: Case) -> Iterator[Case]:
+        """Unless the function fails on it for a reason of its own."""
+        for case in map(self._attempt.case, self._attempt.solution.large(model.input)):
+            if model.error or not case.error:
+                yield case
 
     def passes(self, edit: Edit, records: Sequence[TestRecord]) -> bool:
         attempt = self._attempt

@@ -26,9 +26,10 @@ from hwgrader.sandbox import randomness
 from hwgrader.sandbox.tracing import NOTE, LineCounter, Recorder, TooManyLines
 from hwgrader.source.names import Name
 from hwgrader.source.statements import names_bound
-from hwgrader.testing.arrays import Array, alike, named_leaves
+from hwgrader.testing.arrays import Array, alike, is_numbers, named_leaves
 
 _MAX_LINES = 500_000  # a changed argument may keep a loop from ending
+_QUICK_LINES = 5000
 _HOLD, _EPSILON = "__hold__", "__epsilon__"
 _LARGEST_EPSILON = 1e-6
 _REMEMBERED = 8192
@@ -44,6 +45,7 @@ class Solution:
         self._recorder = Recorder()
         remember = functools.lru_cache(_REMEMBERED)
         self.inputs, self.fresh = remember(self._inputs), remember(self._fresh)
+        self.large = remember(self._large)
         self.result, self.lines = remember(self._result), remember(self._lines)
         self.holdable, self.open_parts = remember(self._holdable), remember(self._open_parts)
         self.neighbour, self._version = remember(self._neighbour), remember(self._rewritten)
@@ -55,6 +57,12 @@ class Solution:
     def _fresh(self, model: Input) -> list[Input]:
         """Only those on which the solution gives ordinary numbers."""
         return [each for each in inputs.fresh(model) if _is_ordinary(self.result(each))][:3]
+
+    def _large(self, model: Input) -> list[Input]:
+        """One with many samples, if it is ordinary and quick."""
+        given = inputs.large(model)
+        is_usable = model.rows > 1 and _is_ordinary(self.result(given))
+        return [given] if is_usable and self.lines(given) < _QUICK_LINES else []
 
     def _neighbour(self, given: Input, *changes: tuple[Key, float]) -> Input:
         """An input with some numbers changed. It is the same object each time, as is its result."""
@@ -203,5 +211,5 @@ def _has(result: Any, part: str, want: Any) -> bool:
 
 
 def _is_ordinary(result: Any) -> bool:
-    arrays = [leaf for _, leaf in named_leaves(result) if type(leaf) is np.ndarray]
+    arrays = [leaf for _, leaf in named_leaves(result) if is_numbers(leaf)]
     return result is not None and all((np.abs(1.0 * array) < 1e12).all() for array in arrays)

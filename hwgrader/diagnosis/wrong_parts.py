@@ -22,7 +22,7 @@ from hwgrader.diagnosis.differences import Clue, Difference
 from hwgrader.diagnosis.edits.code import Code, Edit
 from hwgrader.diagnosis.edits.operators import is_sum
 from hwgrader.diagnosis.edits.ranking import ranked_edits
-from hwgrader.diagnosis.evidence import Evidence
+from hwgrader.diagnosis.evidence import ROUNDING, Evidence
 from hwgrader.diagnosis.flow import Step, behind
 from hwgrader.diagnosis.known_mistakes import KnownMistakes
 from hwgrader.diagnosis.lines import WrongValue
@@ -30,6 +30,7 @@ from hwgrader.diagnosis.search import MAX_TRIES, Search
 from hwgrader.result import Fault, Reason
 from hwgrader.runner.records import TestRecord
 from hwgrader.runner.suite import Test
+from hwgrader.testing.arrays import is_numbers
 
 HARMLESS_ERROR = 1e-4  # of the largest entry, on every input
 NEAR_ERROR = 0.1
@@ -72,7 +73,7 @@ def explain(
         part = _explain_part(evidence, search, name, cases, own_sentence)
         if parts and not (part.found or part.edit) and not (parts[-1].found or parts[-1].edit):
             continue  # with neither understood, it may be the same mistake again
-        tests = _tests(evidence, name if names[1:] else None, part.found)
+        tests = _tests(evidence, name if names[1:] else None, part)
         parts.append(part)
         causes.append(Cause(part.faults[0], tests, part.severity, tuple(part.faults[1:])))
     edit = next((part.edit for part in parts if part.edit), None)
@@ -123,17 +124,22 @@ def _wrong_names(evidence: Evidence) -> list[str]:
     return found[:_MAX_PARTS]
 
 
-def _tests(evidence: Evidence, name: str | None, found: Sequence[Difference]) -> frozenset[Test]:
+def _tests(evidence: Evidence, name: str | None, explained: _Explained) -> frozenset[Test]:
     """Those that a wrong part fails, or with None, that any does."""
-    is_stale = any(difference.clue is Clue.STALE for difference in found)
+    is_stale = any(difference.clue is Clue.STALE for difference in explained.found)
+    is_slight = explained.severity is Severity.HARMLESS
 
     def shows_it(case: Case) -> bool:
         parts = [part for key, part in case.parts.items() if name in (key, None)]
         is_off = any(p.is_wrong or (p.is_guarded and not p.is_equal) for p in parts)
+        is_off |= is_slight and any(part.error > ROUNDING for part in parts)
         return is_off or (is_stale and case in evidence.at_zero_count)
 
     def has_other_shape(case: Case) -> bool:
-        return any(part.is_wrong and not part.has_shape for part in case.parts.values())
+        wrong = [part for part in case.parts.values() if part.is_wrong]
+        return any(
+            not part.has_shape or part.got.dtype.kind != part.want.dtype.kind for part in wrong
+        )
 
     tests = frozenset(test for test in evidence.tests_with(shows_it) if not test.checks)
     return tests | {t for t in evidence.tests_with(has_other_shape) if Check.SHAPE in t.checks}
@@ -190,8 +196,8 @@ def _explain_part(
         sentence = edit.says or faults[0].sentence
         placed_fault = attempt.at(faults[0], edit.file, edit.line)
         faults[0] = replace(placed_fault, sentence=sentence, fix=edit.fix)
-    if edit and case.value is None:  # as with an exception, there are no values to judge by
-        severity = Severity.NEAR_MISS
+    if edit and all(each.parts[name].is_blank for each in cases):  # so judge it as an exception
+        severity = min(severity, Severity.NEAR_MISS)
     if not found or not faults[0].line:
         faults[0] = _by_flow(attempt, faults[0], value, is_recognised=bool(found))
     return _Explained(faults, min(severity, by_error), edit, value, found)
@@ -313,7 +319,7 @@ def at_zero_count(evidence: Evidence, case: Case) -> Fault | None:
     attempt = evidence.attempt
     for name in case.wrong:
         got = case.parts[name].got
-        is_placeholder = type(got) is not np.ndarray or not (got.any() and np.isfinite(got).all())
+        is_placeholder = not is_numbers(got) or not (got.any() and np.isfinite(got).all())
         is_always_missing = any(
             c.parts[name].got is None for c in evidence.wrong if name in c.parts
         )

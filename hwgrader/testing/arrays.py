@@ -44,6 +44,11 @@ def as_numbers(value: Any) -> Array | None:
     return value if value.dtype.kind in "biufc" else None
 
 
+def is_numbers(value: Any) -> bool:
+    """Whether this is an array of numbers already."""
+    return type(value) is np.ndarray and value.dtype.kind in "biufc"
+
+
 def as_floats(value: Any) -> Array | None:
     """Like `as_numbers`, but numbers held as Python objects, such as fractions, count too."""
     if (array := as_numbers(value)) is not None:

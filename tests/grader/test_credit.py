@@ -113,5 +113,5 @@ def test_an_early_stop_is_not_mended_by_a_smaller_threshold(grade):
 
 def test_two_generators_with_one_seed_give_equal_features(grade):
     fault = grade(edited((GEN1, X2, f"rng = {RNG}\n    {X2}")))[GEN1].faults[0]
-    assert "the first result equals the second" in fault.sentence
+    assert "x1 equals x2" in fault.sentence
     assert (fault.code, fault.fix) == (f"rng = {RNG}", "remove this line")

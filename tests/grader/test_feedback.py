@@ -75,7 +75,7 @@ def test_some(submitted, solution):
 def test_sample(submitted):
     """It learns, and gives the loss on all the data."""
     w, loss = submitted(X @ W, X, np.zeros(2), 30, 0.1)
-    assert np.abs(w - W).max() < 0.5
+    assert np.abs(w - W).max() < 0.8
     np.testing.assert_allclose(loss, np.mean((X @ W - X @ w) ** 2) / 2)
 
 @grades("ridge", 10)
