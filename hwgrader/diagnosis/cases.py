@@ -94,7 +94,8 @@ def parts_of(
     theirs, ours = dict(leaves_like(value, right)), dict(leaves_like(right, right))
     found, held = {}, dict[str, Any]()
     for name in list(ours):
-        got, want = theirs.get(name), ours[name]
+        got: Any = theirs.get(name)
+        want = ours[name]
         if is_numbers(got) and is_numbers(want):
             got = reshaped_like(got, want)
             is_equal = close(got, want, tolerance)

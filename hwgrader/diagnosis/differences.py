@@ -1,7 +1,7 @@
 """Say how one part of a result differs from the right one, from values alone.
 
 It may be a multiple of it, or the right one for a neighbouring argument: one step fewer, one
-sample, a rate that is N times as large. To add a kind, write a function and list it in `find`.
+sample, a rate that is N times as large. To add a kind, write a function and list it in _KINDS.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ from hwgrader.testing.arrays import Comparison, alike, close, is_numbers, leaves
 
 _SCALES = [Scale(k, power) for k in (1, 2, 0.5, -1, 4, 0.25, -2, -0.5) for power in (0, 1, -1)][1:]
 _PLAIN_SCALES = _SCALES[:8]
-_MAX_ROWS = 12  # that are tried one by one
+_MAX_ROWS, _MAX_STEPS = 12, 30  # that are tried one by one
 
 
 class Clue(Enum):
@@ -54,15 +54,7 @@ def find(attempt: Attempt, name: str, cases: Sequence[Case]) -> list[Difference]
     part = _Part(attempt, name, cases)
     if not all(case.parts[name].is_numbers for case in cases):
         return []
-    for kind in (
-        _relation,
-        _unreduced,
-        _other_count,
-        _other_rates,
-        _one_sample,
-        _chance,
-        _one_term,
-    ):
+    for kind in _KINDS:
         if found := kind(part):
             return found
     return []
@@ -102,7 +94,7 @@ class _Part:
         """An input with another count, and the student's own earlier parts on that input."""
         near = self.neighbour(case.input, {count: lambda value: value + more})
         if near is None or not case.parts[self.name].held:
-            return near and (near, {})
+            return (near, {}) if near else None
         parts = self.attempt.case(near).parts
         return (near, parts[self.name].held) if self.name in parts else None
 
@@ -162,6 +154,23 @@ def _other_count(part: _Part) -> list[Difference]:
         wants = [each and part.right(*each) for each in near]
         if found := _and_scale(part, [_steps(part, count, more)], wants):
             return found
+    return []
+
+
+def _early_stop(part: _Part) -> list[Difference]:
+    """The right result for some smaller count, which need not be the same each time."""
+
+    def holds(case: Case, count: str) -> bool:
+        key = case.input.key_of(count)
+        fewer = range(1, min(case.input.arguments[key], _MAX_STEPS)) if key else ()
+        near = (part.attempt.solution.neighbour(case.input, (key, steps)) for steps in fewer)
+        return any(part.equals(case, part.right(given, {})) for given in near)
+
+    counts = (part.first.names[key] for key in part.first.counts if part.is_first)
+    for count in filter(part.counts_steps, counts):
+        if all(holds(case, count) for case in part.cases):
+            sentence = f"it stops early: {part.subject} is the right one for fewer steps"
+            return [Difference(f"{sentence} than {count}", clue=Clue.LOOP, parameter=count)]
     return []
 
 
@@ -288,7 +297,7 @@ def _one_term(part: _Part) -> list[Difference]:
 def _does_nothing(attempt: Attempt, given: Input) -> bool:
     """Whether the solution gives back zeros or an argument, as it does with a step size of 0."""
     result = attempt.solution.result(given)
-    first = next(leaves(result), None)
+    first: Any = next(leaves(result), None)
     if not is_numbers(first) or not first.any():
         return True
     return any(alike(first, array, 1e-12) for array in given.arrays.values())
@@ -301,6 +310,18 @@ def _has_no_term(part: _Part, without: Input) -> bool:
     variables = solution.holdable(case.input)
     held = {variables[name]: case.parts[name].got for name in earlier if name in variables}
     return alike(part.right(without, held), case.parts[part.name].want, 1e-12)
+
+
+_KINDS = (
+    _relation,
+    _unreduced,
+    _other_count,
+    _other_rates,
+    _early_stop,
+    _one_sample,
+    _chance,
+    _one_term,
+)
 
 
 def multiple(attempt: Attempt, name: str, cases: Sequence[Case]) -> Difference | None:

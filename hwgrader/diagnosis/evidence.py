@@ -26,7 +26,7 @@ class Evidence:
     _fresh: dict[Input, list[Case]] = field(default_factory=dict)
 
     def _sorted(self, keep: Callable[[Case], bool]) -> list[Case]:
-        """The smallest first, but one sample hides many mistakes, and a free check's test others."""
+        """The smallest first. Last are those of one sample, and those of a free check's test."""
         found = [(test, case) for test, cases in self.by_test.items() for case in cases]
         found.sort(key=lambda x: (bool(x[0].checks), x[1].input.rows == 1, x[1].input.size))
         return [case for _, case in found if keep(case)]

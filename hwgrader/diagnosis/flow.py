@@ -138,7 +138,7 @@ def behind(ends: Iterable[Step], stop: Callable[[Step], bool] | None = None) -> 
 
 
 class ValueSet:
-    """Arrays, for asking whether another is among them, but for its sign, shape or transposition."""
+    """For asking whether an array is among these, but for its sign, shape or transposition."""
 
     def __init__(self, arrays: Iterable[Array]) -> None:
         self.arrays = [array for array in arrays if array.size and np.isfinite(array).all()]

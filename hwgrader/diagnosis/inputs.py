@@ -16,7 +16,7 @@ from hwgrader.sandbox.remote import Remote
 from hwgrader.source.names import Name
 from hwgrader.testing.arrays import Array
 
-_MANY_ROWS = 300
+_MANY_ROWS = 600
 _MAX_METHODS = 8  # that are called on one object
 
 
@@ -189,10 +189,12 @@ def fresh(model: Input) -> Iterator[Input]:
     yield model.changed({key: _varied(array, {}, rng) for key, array in model.arrays.items()})
 
 
-def large(model: Input) -> Input:
+def large(model: Input) -> Iterator[Input]:
     """Some mistakes need many samples to show: NumPy sorts a short array where it need not."""
-    given = _resized(model, np.random.default_rng(1), _MANY_ROWS, 0, 11, 0.8)
-    return given.changed({key: 11 for key in given.counts if given.arguments[key] == _MANY_ROWS})
+    given = _resized(model, np.random.default_rng(1), _MANY_ROWS, 0, _MANY_ROWS, 0.8)
+    counts = [key for key in given.counts if given.arguments[key] > 0]
+    for count in (2 * _MANY_ROWS // 3, 11):
+        yield given.changed(dict.fromkeys(counts, count))
 
 
 def _resized(

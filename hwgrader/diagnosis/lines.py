@@ -17,7 +17,7 @@ from hwgrader.diagnosis.differences import Clue, Difference
 from hwgrader.diagnosis.edits.code import Code
 from hwgrader.diagnosis.flow import Line, Step, ValueSet, behind, trace
 from hwgrader.source.statements import words
-from hwgrader.testing.arrays import Array, close
+from hwgrader.testing.arrays import Array, close, is_numbers
 
 _MAX_LINES = 3  # that are named together
 _MAX_REPLACEMENTS = 60
@@ -43,7 +43,9 @@ class WrongValue:
         """The solution's values, with its own earlier parts and with the student's."""
         solution, given, held = self._attempt.solution, self._case.input, self._part.held
         values = solution.values(given, {}) + (solution.values(given, held) if held else [])
-        return ValueSet([*values, *self._given.arrays])
+        want = self._part.want
+        entries = map(np.asarray, want.flat) if is_numbers(want) and want.size <= 10 else ()
+        return ValueSet([*entries, *values, *self._given.arrays])
 
     def _is_right(self, step: Step) -> bool:
         if step.value is None or step.holds(self._part.got):
@@ -222,6 +224,7 @@ def broadcast(steps: Sequence[Step], right: Sequence[Array]) -> tuple[Step, Step
         if len(vector) == 1 and column == (*vector, 1) and vector != (1,):
             square = step.value is not None and step.value.shape == vector * 2
             if square and all(array.shape != vector * 2 for array in right):
-                columns = (s for s in behind([step]) if s.value is not None and s.is_new)
-                return step, next((s for s in columns if np.shape(s.value)[1:] == (1,)), step)
+                made = (s for s in behind([step]) if s.is_new)
+                columns = (s for s in made if s.value is not None and s.value.shape[1:] == (1,))
+                return step, next(columns, step)
     return None

@@ -26,10 +26,10 @@ from hwgrader.sandbox import randomness
 from hwgrader.sandbox.tracing import NOTE, LineCounter, Recorder, TooManyLines
 from hwgrader.source.names import Name
 from hwgrader.source.statements import names_bound
-from hwgrader.testing.arrays import Array, alike, is_numbers, named_leaves
+from hwgrader.testing.arrays import Array, alike, is_numbers, leaves, named_leaves
 
 _MAX_LINES = 500_000  # a changed argument may keep a loop from ending
-_QUICK_LINES = 5000
+_QUICK_LINES, _MAX_ENTRIES = 700, 50_000  # for a large input
 _HOLD, _EPSILON = "__hold__", "__epsilon__"
 _LARGEST_EPSILON = 1e-6
 _REMEMBERED = 8192
@@ -60,9 +60,12 @@ class Solution:
 
     def _large(self, model: Input) -> list[Input]:
         """One with many samples, if it is ordinary and quick."""
-        given = inputs.large(model)
-        is_usable = model.rows > 1 and _is_ordinary(self.result(given))
-        return [given] if is_usable and self.lines(given) < _QUICK_LINES else []
+        for given in inputs.large(model) if model.rows > 1 else ():
+            counter = LineCounter(self._reference.assignment.files, _QUICK_LINES)
+            result = self._run(given, self._reference.get(given.target), counter)
+            if _is_ordinary(result) and sum(map(np.size, leaves(result))) < _MAX_ENTRIES:
+                return [given]
+        return []
 
     def _neighbour(self, given: Input, *changes: tuple[Key, float]) -> Input:
         """An input with some numbers changed. It is the same object each time, as is its result."""
@@ -89,7 +92,7 @@ class Solution:
         return [np.asarray(note.value) for note in self._recorder.take() if note.value is not None]
 
     def _holdable(self, given: Input) -> dict[str, str]:
-        """The parts of the result from whose final values the later ones follow: their variables."""
+        """The variable of each part of the result from which the later parts follow."""
         node, result = self._reference.outline.node(given.target), self.result(given)
         last = node.body[-1] if isinstance(node, ast.FunctionDef) else None
         returned = last.value if isinstance(last, ast.Return) else None
@@ -111,7 +114,7 @@ class Solution:
     def _open_parts(self, given: Input) -> tuple[frozenset[str], frozenset[str]]:
         """Those that depend on its random draws, and on its epsilon, given the earlier parts."""
         right = dict(named_leaves(self.result(given)))
-        drawn, guarded, held = set(), set(), {}
+        drawn, guarded, held = set(), set(), dict[str, Any]()
         is_random = self._reference.is_random(given.target) and not given.exact
         for part, want in right.items():
             for seed in (1, 2) if is_random else ():

@@ -66,7 +66,7 @@ def explain(
     attempt, names = evidence.attempt, _wrong_names(evidence)
     if not names:
         return Found()
-    parts, causes = [], []
+    parts, causes = list[_Explained](), list[Cause]()
     for name in names:
         cases = [case for case in evidence.wrong if name in case.wrong]
         own_sentence = not causes and evidence.record_of(cases[0]).test not in explained

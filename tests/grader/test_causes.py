@@ -1,9 +1,10 @@
-"""The feedback names the cause and the line, and one slip costs in proportion."""
+"""The feedback names the cause and the line, and one mistake costs in proportion."""
 
 import ast
 import dataclasses
 import inspect
 import random
+import re
 import statistics
 import textwrap
 
@@ -24,6 +25,7 @@ from tests.grader.corpus import (
     BCE_TERMS,
     FIT1,
     FIT2,
+    FUNCTIONS,
     GRAD1,
     INNER,
     LINEAR,
@@ -41,7 +43,7 @@ GRADIENT = "2 * np.array([db, d1, d2, d3])"
 @pytest.mark.parametrize(
     ("function", "old", "new", "lost", "words"),
     [
-        (GRAD1, GRADIENT, "-np.array([db, d1, d2, d3])", 6, "-0.5 times the right one"),
+        (GRAD1, GRADIENT, "-np.array([db, d1, d2, d3])", 10, "-0.5 times the right one"),
         (GRAD1, "return 2 *", "return (2 / len(r)) *", 6, "divides by N twice"),
         (GRAD1, GRADIENT, f"{GRADIENT} + 0.1 * w_D", 6, f"should be `{GRADIENT}`"),
         (GRAD1, "- y_N", "- y", 6, "- y_N`"),
@@ -58,13 +60,13 @@ GRADIENT = "2 * np.array([db, d1, d2, d3])"
         (BCE, "1e-12", "1**-12", 4, "should be `1e-12`"),
         (BCE, "1e-12", "1e12", 4, "`eps = 1e12` should be `eps = 1e-12`"),
         (BCE, "1e-12", "1e-4", 2, "`eps = 1e-4` should be `eps = 1e-12`"),
-        (MSE, "r**2", "r ^ 2", 3.5, "`r ^ 2` should be `r ** 2`"),
+        (MSE, "r**2", "r ^ 2", 2, "`r ^ 2` should be `r ** 2`"),
         (MSE, "np.mean(r**2)", "round(np.mean(r**2), 4)", 2, "rounded to 4 decimals"),
         (
             SIGMOID,
             "return 1 / (1 + np.exp",
             "import math; return 1 / (1 + math.exp",
-            2.5,
+            2,
             "`np.exp(-z_N)`",
         ),
         (FIT1, "np.zeros(4)", "np.zeros(4, np.float32)", 0, ""),
@@ -87,11 +89,11 @@ GRADIENT = "2 * np.array([db, d1, d2, d3])"
         ),
     ],
 )
-def test_a_slip_is_named_and_costs_in_proportion(function, old, new, lost, words, grade, told):
+def test_a_mistake_is_named_and_costs_in_proportion(function, old, new, lost, words, grade, told):
     result = grade(edited((function, old, new)))
     feedback = "".join(told(result).values())
-    assert words in feedback and "stub" not in feedback
-    assert 100 - result.score <= lost and result.perfect == (lost == 0)
+    assert words in feedback and bool(feedback) == bool(lost)
+    assert 100 - result.score == lost
 
 
 def test_an_update_in_place_on_integers(grade, told):
@@ -163,7 +165,7 @@ def test_a_wrong_entry_is_traced_to_its_line(grade):
 
 def test_nonsense_earns_no_credit_and_gets_no_edit(grade):
     mark = grade(edited((GRAD1, GRADIENT, "np.sin(w_D) * np.cos(db + d1) + d2 * d3")))[GRAD1]
-    assert (mark.score, mark.credit, [fault.fix for fault in mark.faults]) == (2, 0, [""])
+    assert (mark.score, [fault.fix for fault in mark.faults]) == (2, [""])
 
 
 SPELLINGS = [
@@ -177,7 +179,7 @@ SPELLINGS = [
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
-def test_one_slip_costs_the_same_however_the_solution_is_spelt(spelling, grade):
+def test_one_mistake_costs_the_same_however_the_solution_is_spelt(spelling, grade):
     spelt = [edited((GRAD1, f"return {GRADIENT}", spelling.format(k=k))) for k in (2, 1, -2, 3)]
     assert [grade(files).score for files in spelt] == [100, 94, 94, 94]
 
@@ -214,7 +216,7 @@ def test_a_factor_of_n_a_transpose_and_a_single_number():
         Comparison(np.array(n * w), np.array(w), 1e-9, "it", rows=n)
         for n, w in [(3, 0.7), (40, 0.2)]
     ]
-    assert relate(summed).sentence == "it is N times the right one, for N samples"
+    assert relate(summed).sentence.startswith("it is N times the right one, for N samples")
     assert relate(summed[:1]) is None
     matrix = np.arange(6.0).reshape(2, 3)
     assert relate([Comparison(matrix.T, matrix, 1e-9, "it", rows=2)]).sentence == "it is transposed"
@@ -231,18 +233,31 @@ def test_expected_and_got_never_print_alike(seed):
     assert evidence["expected"] != evidence["got"]
 
 
-@pytest.mark.parametrize("module", [random, statistics, textwrap, PLAIN[LINEAR]], ids=range(4))
+@pytest.mark.parametrize("module", [random, statistics, textwrap], ids=range(3))
 @pytest.mark.filterwarnings("ignore::SyntaxWarning")
-def test_any_function_can_be_edited_and_nearly_every_edit_compiles(module):
-    text = module if isinstance(module, str) else inspect.getsource(module)
-    outline = Outline({"f.py": Source("f.py", text.encode())})
+def test_an_edit_of_any_function_changes_the_line_that_it_names(module):
+    text = inspect.getsource(module)
+    outline, lines = Outline({"f.py": Source("f.py", text.encode())}), text.split("\n")
     names = [n for n, node in outline.nodes("f.py").items() if isinstance(node, ast.FunctionDef)]
-    rng, compiled = random.Random(0), []
+    rng, tried = random.Random(0), 0
     for name in rng.sample(names, 5):
         edits = ranked_edits(outline, Name("f.py", name), [Name("f.py", n) for n in names], outline)
         for edit in rng.sample(edits, min(40, len(edits))):
-            assert edit.fix and edit.line >= outline.node(edit.code.name).lineno
-            compiled.append(
-                not Source("f.py", textwrap.dedent(edit.definition.text).encode()).broken
-            )
-    assert statistics.fmean(compiled) > 0.9
+            _, new, start = edit.definition
+            pairs = enumerate(zip(lines[start - 1 :], new.split("\n")), start)
+            changed = [number for number, (before, after) in pairs if before != after]
+            if changed and edit.keeps_lines and "\n" not in edit.code.of(edit.about):
+                assert edit.line in changed
+                tried += 1
+    assert tried > 50
+
+
+def test_every_edit_of_ordinary_homework_compiles_and_quotes_what_it_replaces():
+    for file, text in PLAIN.items():
+        outline = Outline({file: Source(file, text.encode())})
+        names = [Name(file, name) for name in FUNCTIONS if FUNCTIONS[name] == file]
+        for name in names:
+            for edit in ranked_edits(outline, name, names, outline)[::7]:
+                compile(edit.definition.text, file, "exec")
+                if quoted := re.match(r"`([^`]*)` should be", edit.fix):
+                    assert quoted[1].strip(". ") in " ".join(outline.text(name).split())

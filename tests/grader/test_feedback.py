@@ -205,7 +205,7 @@ def test_swapped_results_are_undone_and_the_next_fault_is_found(graded):
             STEP,
             "i = np.random.permutation(len(y))[:2]\n        w = w - rate * slope(y[i], X[i], w)",
             "random draws",
-            "i = np.random",
+            "w = w - rate",
         ),
         (
             "descend",

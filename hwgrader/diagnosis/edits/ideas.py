@@ -35,7 +35,7 @@ def removal(code: Code, statement: ast.stmt) -> Edit:
 
 def of_function(code: Code) -> Iterator[Edit]:
     """Work on a copy of a parameter that is written to."""
-    changed = {}
+    changed: dict[str, ast.stmt] = {}
     for statement in code.statements:
         target = getattr(statement, "target", None) or getattr(statement, "targets", [None])[0]
         if isinstance(target, ast.Subscript):
