@@ -40,13 +40,11 @@ def explain(attempt: Attempt, case: Case) -> Fault:
     right = attempt.solution.values(case.input, {})
     if found := broadcast(behind(operands), right):
         return from_broadcast(attempt, fault, *found)
-    if isinstance(failed, ast.Subscript) and operands:
-        if operands[0].value is not None and not operands[0].value.ndim:
-            text = ast.unparse(operands[0].site.node)[:60]
-            evidence = fault.evidence | {"where": f"`{text}` is a single number"}
-            return replace(
-                fault, sentence="it takes an index of a single number", evidence=evidence
-            )
+    indexed = operands[0] if isinstance(failed, ast.Subscript) and operands else None
+    if indexed and indexed.value is not None and not indexed.value.ndim:
+        where = f"`{ast.unparse(indexed.site.node)[:60]}` is a single number"
+        sentence = "it takes an index of a single number"
+        return replace(fault, sentence=sentence, evidence=fault.evidence | {"where": where})
     is_product = isinstance(getattr(failed, "op", None), ast.MatMult)
     is_length = isinstance(failed, ast.Call) and ast.unparse(failed.func) == "len"
     if (is_product or is_length) and (row := _single_entry(case, operands)):

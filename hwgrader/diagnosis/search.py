@@ -120,11 +120,10 @@ def _is_mended(before: Case, after: Case, goal: Collection[str] | None) -> bool:
     if after.error:
         return False
     for name, part in after.parts.items():
-        is_earlier = goal is not None and name in before.parts and name not in goal
-        if is_earlier and any(after.parts[each].held for each in goal or ()):
-            # A loss is right for any weights that stand still, and that mends nothing.
-            if not (part.is_equal or alike(part.got, before.parts[name].got, 1e-12)):
-                return False
+        is_other = goal is not None and name in before.parts and name not in goal
+        has_moved = is_other and not alike(part.got, before.parts[name].got, 1e-12)
+        if has_moved and not part.is_equal and any(after.parts[n].held for n in goal or ()):
+            return False  # a loss is right for any weights that stand still, which mends nothing
         was_equal = name in before.parts and before.parts[name].is_equal
         is_right = part.is_equal or (part.is_guarded and not part.is_wrong)
         if not is_right and (was_equal or goal is None or name in goal):

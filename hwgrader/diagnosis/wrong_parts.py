@@ -30,7 +30,7 @@ from hwgrader.diagnosis.search import MAX_TRIES, Search
 from hwgrader.result import Fault, Reason
 from hwgrader.runner.records import TestRecord
 from hwgrader.runner.suite import Test
-from hwgrader.testing.arrays import is_numbers
+from hwgrader.testing.arrays import alike, is_numbers
 
 HARMLESS_ERROR = 1e-4  # of the largest entry, on every input
 NEAR_ERROR = 0.1
@@ -87,9 +87,9 @@ def explain(
     ignored = differences.ignored(attempt, cases[0])
     tests = frozenset().union(*(cause.tests for cause in causes))
     severity = _by_error(cases, list(smallest.parts))
-    if severity is Severity.UNKNOWN and len(ignored) < 2 and not attempt.layout:
-        if match := known.unnamed(attempt, cases[:5], records):
-            severity, tests = Severity.NEAR_MISS, tests | match.tests
+    may_be_one_edit = severity is Severity.UNKNOWN and len(ignored) < 2 and not attempt.layout
+    if may_be_one_edit and (match := known.unnamed(attempt, cases[:5], records)):
+        severity, tests = Severity.NEAR_MISS, tests | match.tests
     if ignored and not parts[0].found and not parts[0].edit:
         sentence = f"its result does not depend on {' or '.join(ignored)}, and it should"
         causes[0] = replace(causes[0], fault=replace(causes[0].fault, sentence=sentence))
@@ -340,12 +340,10 @@ def equal_parts(attempt: Attempt, case: Case) -> Fault | None:
     """Two random parts that are the same, as when each comes from a new generator with one seed."""
     drawn = [(name, part) for name, part in case.parts.items() if part.is_drawn or part.is_equal]
     for (a, first), (b, second) in itertools.combinations(drawn, 2):
-        if first.has_shape and second.has_shape and first.got.size > 2 and first.got.std():
-            if np.array_equal(first.got, second.got) and not np.array_equal(
-                first.want, second.want
-            ):
-                names = attempt.solution.holdable(case.input)
-                pair = [names[a], names[b]] if {a, b} <= names.keys() else map(spoken, (a, b))
-                sentence = f"{' equals '.join(pair)}: draw each afresh from one generator"
-                return Fault(sentence, shown(case.input))
+        varies = first.has_shape and second.has_shape and first.got.size > 2 and first.got.std()
+        if varies and alike(first.got, second.got, 0) and not alike(first.want, second.want, 0):
+            names = attempt.solution.holdable(case.input)
+            pair = [names[a], names[b]] if {a, b} <= names.keys() else map(spoken, (a, b))
+            sentence = f"{' equals '.join(pair)}: draw each afresh from one generator"
+            return Fault(sentence, shown(case.input))
     return None

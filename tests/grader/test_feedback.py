@@ -98,7 +98,7 @@ def test_ties(submitted):
 def test_scaler(submitted):
     """Columns get mean 0 and spread 1."""
     scaled = submitted().fit(X).apply(X)
-    np.testing.assert_allclose([scaled.mean(axis=0), scaled.std(axis=0)], [[0, 0], [1, 1]], atol=1e-9)
+    assert np.allclose([scaled.mean(axis=0), scaled.std(axis=0)], [[0, 0], [1, 1]])
 '''
 STEP, END = "w = w - rate * slope(y, X, w)", "\n    return w, cost(y, X, w)"
 DRAW = "w = w - rate * slope(y[i : i + 1], X[i : i + 1], w)"
