@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hwgrader.diagnosis.cases import ORDINALS, numbers_of
-from hwgrader.testing.arrays import close, reshaped_like
+from hwgrader.testing.arrays import alike, close, reshaped_like
 
 _MAX_RESULTS = 4
 
@@ -55,6 +55,17 @@ def _results(count: int) -> str:
 
 def find_layout(results: Sequence[tuple[Any, Any]]) -> Layout | None:
     """`results` pairs the student's with the right ones. None if they are laid out as asked."""
+    if layout := _common_layout(results):
+        return layout
+    # Sizes may rightly differ, as when a loop stops by itself. Then one exact match decides.
+    for got, want in results:
+        layout = _common_layout([(got, want)])
+        if layout and isinstance(want, tuple) and alike(layout.undo(got), want, 1e-6):
+            return layout
+    return None
+
+
+def _common_layout(results: Sequence[tuple[Any, Any]]) -> Layout | None:
     is_tuple = isinstance(results[0][1], tuple)
     pairs = [(_items(got, is_tuple), _items(want, is_tuple)) for got, want in results]
     returned, wanted = map(len, pairs[0])

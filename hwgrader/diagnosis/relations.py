@@ -53,9 +53,8 @@ class Scale(NamedTuple):
         elif self.power < 0:
             said.append("a factor of N is missing, or it divides by N once too often")
         if _number(size) != "1":
-            said.append(
-                f"a factor of {_fraction(1 / size)} is missing, or one of {_fraction(size)} is extra"
-            )
+            missing, extra = _fraction(1 / size), _fraction(size)
+            said.append(f"a factor of {missing} is missing, or one of {extra} is extra")
         return "; and ".join(said)
 
 

@@ -70,6 +70,10 @@ def explain(
     for name in names:
         cases = [case for case in evidence.wrong if name in case.wrong]
         own_sentence = not causes and evidence.record_of(cases[0]).test not in explained
+        if parts and _stops_early(parts[-1]) and not cases[0].parts[name].has_shape:
+            tests = causes[-1].tests | _tests(evidence, name, parts[-1])  # so its history is short
+            causes[-1] = replace(causes[-1], tests=tests)
+            continue
         part = _explain_part(evidence, search, name, cases, own_sentence)
         if parts and not (part.found or part.edit) and not (parts[-1].found or parts[-1].edit):
             continue  # with neither understood, it may be the same mistake again
@@ -104,6 +108,10 @@ def explain(
     if is_unrelated:  # so no line of it is more at fault than another
         causes = [replace(causes[0], fault=_unplaced(causes[0].fault), tests=tests)]
     return Found(causes, edit, is_unrelated, is_stale)
+
+
+def _stops_early(part: _Explained) -> bool:
+    return any(difference.clue is Clue.LOOP for difference in part.found)
 
 
 def _unplaced(fault: Fault) -> Fault:

@@ -98,7 +98,7 @@ def test_a_reasonable_reading_gets_full_marks(old, new, grade_hw1, told):
             "w_new, losses, history",
             "w_new, history, losses",
             2,
-            "should be `w_new, losses",
+            "in the wrong order",
         ),
     ],
 )

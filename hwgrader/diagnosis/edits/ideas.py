@@ -59,6 +59,14 @@ def of_expression(code: Code, node: Any) -> Iterator[Edit]:
         yield code.put(2.2, node, _without_indices(code, node.value.value, code.parent[node]))
 
 
+def one_too_far(code: Code, node: Any) -> Iterator[Edit]:
+    """On a line that raises: a count where the last position belongs."""
+    parent = code.parent[node]
+    is_position = node is getattr(parent, "slice", None) or node in getattr(parent, "args", ())
+    if is_position and isinstance(node, ast.Name) and node.id in code.bound:
+        yield code.put(1.5, node, f"{node.id} - 1")
+
+
 def _without_indices(code: Code, inner: Any, parent: ast.AST) -> str:
     return code.atom(inner) if isinstance(parent, (ast.BinOp, ast.Attribute)) else code.of(inner)
 

@@ -85,6 +85,8 @@ def _edits(
             yield from operands.edits(code, node, words)
             yield from calls.edits(code, node, words)
             yield from ideas.of_expression(code, node)
+            if is_raising:
+                yield from ideas.one_too_far(code, node)
 
 
 def _added_parameters(code: Code, model: ast.stmt | None, is_graded: bool) -> set[str]:

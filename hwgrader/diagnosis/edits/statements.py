@@ -52,7 +52,8 @@ def _keeping(code: Code, node: Any) -> Iterator[Edit]:
         yield code.put(2.1, node, f"{target} = {target} {sign} {value}")
     elif isinstance(node, ast.Assign) and len(node.targets) == 1:
         gap = code.span(node.targets[0])[1], code.bracketed(node.value)[0]
-        yield from (Edit(code, 2, [(*gap, f" {new} ")], node) for new in ("+=", "-="))
+        if not isinstance(node.targets[0], (ast.Tuple, ast.List)):
+            yield from (Edit(code, 2, [(*gap, f" {new} ")], node) for new in ("+=", "-="))
         if code.of(node.value).startswith(f"{code.of(node.targets[0])}."):  # it may work in place
             yield code.put(1.2, node, code.of(node.value))
         yield code.put(2.4, node, f"{code.of(node.targets[0])}.append({code.of(node.value)})")
