@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 
 from hwgrader.diagnosis.attempt import Attempt, bytes_of
-from hwgrader.diagnosis.cases import Case
+from hwgrader.diagnosis.cases import Case, leaves_like
 from hwgrader.diagnosis.edits.code import Edit
 from hwgrader.result import Kind
 from hwgrader.runner.records import TestRecord
-from hwgrader.testing.arrays import alike, leaves
+from hwgrader.testing.arrays import alike, close, is_numbers, leaves, reshaped_like
 
 MAX_TRIES = 250  # of a single call
 _MAX_CONFIRMATIONS = 12
@@ -108,7 +108,21 @@ class Search:
             ranks = [(len(after.wrong), index) for after, index in mended if after]
             yield from (batch[index] for _, index in sorted(ranks))
 
+    def _misses_at_once(self, case: Case, value: Any, goal: Collection[str] | None) -> bool:
+        """Whether the first part is needed and is plainly wrong, which saves judging the rest."""
+        attempt = self._attempt
+        right = attempt.solution.result(case.input)
+        name, want = next(leaves_like(right, right), ("", np.zeros(0)))
+        if attempt.layout or (goal is not None and name not in goal) or not is_numbers(want):
+            return False
+        if not want.any() or attempt.solution.open_parts(case.input)[1]:  # an epsilon may show
+            return False
+        got: Any = dict(leaves_like(value, right)).get(name)
+        return not (is_numbers(got) and close(reshaped_like(got, want), want, attempt.tolerance))
+
     def _mended(self, case: Case, value: Any, goal: Collection[str] | None) -> Case | None:
+        if self._misses_at_once(case, value, goal):
+            return None
         if not case.error and _is_unchanged(value, case.value):
             return None
         after = self._attempt.judged(case.input, value)

@@ -295,9 +295,9 @@ def _edits(attempt: Attempt, value: WrongValue, guided: list[Edit]) -> list[Edit
     name, reference = attempt.function.name, attempt.runner.reference.outline
     edits = ranked_edits(attempt.outline, name, attempt.graded, reference, None, is_on_path)
     statements = {step.site.statement for step in value.steps if step.line not in suspects}
+    agreed = {n for each in statements for n in range(each.lineno, (each.end_lineno or 0) + 1)}
     for edit in edits:
-        lines = (range(each.lineno, (each.end_lineno or 0) + 1) for each in statements)
-        if not (edit.moves or edit.says) and any(edit.line in each for each in lines):
+        if not (edit.moves or edit.says) and edit.line in agreed:
             edit.cost += _OFF_THE_PATH
     return sorted((e for e in (*guided, *edits) if e.cost <= _MAX_EDIT_COST), key=lambda e: e.cost)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import difflib
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -168,16 +169,29 @@ def _vocabulary(
     nodes = outline.nodes(file)
     in_class = ast.walk(outline.node(name.top) or ast.Pass())
     stored = [n for n in in_class if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store)]
-    parts = own_parts(reference, name, graded)
-    model = [node for part in parts for node in ast.walk(reference.nodes(part.file)[part.name])]
-    constants = [node.value for node in model if isinstance(node, ast.Constant)]
+    numbers, words, stops_early = _of_reference(reference, name, tuple(graded))
     others = [f for f in graded if f.file == file and not f.is_method and f != name]
     return Vocabulary(
         numpy=numpy_name(outline, file),
         globals={*nodes},
         graded=[other.name for other in others],
         attributes={node.attr for node in stored},
-        reference_numbers={1, *(value for value in constants if isinstance(value, (int, float)))},
-        reference_words={word for part in parts for word in reference.words(part)},
-        reference_stops_early=any(isinstance(node, (ast.Break, ast.While)) for node in model),
+        reference_numbers=numbers,
+        reference_words=words,
+        reference_stops_early=stops_early,
+    )
+
+
+@functools.lru_cache(maxsize=64)
+def _of_reference(
+    reference: Outline, name: Name, graded: tuple[Name, ...]
+) -> tuple[set[float], set[str], bool]:
+    """The numbers and the words of the solution's function, and whether it can stop early."""
+    parts = own_parts(reference, name, graded)
+    model = [node for part in parts for node in ast.walk(reference.nodes(part.file)[part.name])]
+    constants = [node.value for node in model if isinstance(node, ast.Constant)]
+    return (
+        {1, *(value for value in constants if isinstance(value, (int, float)))},
+        {word for part in parts for word in reference.words(part)},
+        any(isinstance(node, (ast.Break, ast.While)) for node in model),
     )
