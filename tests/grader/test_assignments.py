@@ -176,7 +176,7 @@ def test_pytest_raises_tells_the_truth(marks):
 def test_a_plain_assert_shows_the_instructors_sentence_and_nothing_else(marks):
     tests = '@grades("double", 1)\ndef test_x(submitted): assert submitted(3) == 6, "not doubled"'
     assert marks(DOUBLE, tests, "def double(x): return x // 9 % 1") == [
-        (0, "not doubled.\n    input     x=3")
+        (0, "not doubled.\n    test      test_x\n    input     x=3")
     ]
 
 
