@@ -8,9 +8,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from hwgrader.diagnosis.cases import Case, parts_of
 from hwgrader.diagnosis.edits.code import Edit
-from hwgrader.diagnosis.inputs import Input, split
+from hwgrader.diagnosis.inputs import Effects, Input, split
 from hwgrader.diagnosis.layout import Layout
 from hwgrader.diagnosis.solution import Solution
 from hwgrader.result import Fault, Kind
@@ -21,6 +23,7 @@ from hwgrader.runner.records import CallRecord
 from hwgrader.runner.suite import GradedFunction
 from hwgrader.sandbox import randomness
 from hwgrader.sandbox.protocol import CallEach, Definition, Note, Overrides, Values
+from hwgrader.sandbox.remote import Remote
 from hwgrader.sandbox.wire import Codec, WireError, no_objects
 from hwgrader.source.names import Name
 from hwgrader.source.outline import Outline
@@ -105,6 +108,7 @@ class Attempt:
                     error = raised.fault
                 except (TypeError, AttributeError):  # what it returned is no such object
                     error = _GIVEN_UP
+                value = _detached(value)
                 noted = connection.notes() if notes else []
                 if given.in_place:  # closing gives the arguments their old values back
                     value = copy.deepcopy(value)
@@ -143,10 +147,23 @@ class Attempt:
             if isinstance(encoded := found.get(index), bytes):
                 try:
                     if encoded not in decoded:  # equal results are one object
-                        decoded[encoded] = codec.loads(encoded)
+                        decoded[encoded] = _detached(codec.loads(encoded))
                 except WireError:
                     continue
                 yield index, decoded[encoded]
+
+
+def _detached(value: Any) -> Any:
+    """With a text for each of the student's objects, which are out of reach once a call is over."""
+    if isinstance(value, Remote):
+        return show(value)
+    if type(value) in (list, tuple):
+        return type(value)(map(_detached, value))
+    if type(value) in (dict, Effects):
+        return type(value)({key: _detached(item) for key, item in value.items()})
+    if type(value) is np.ndarray and value.dtype == object:
+        return _detached(value.tolist())
+    return value
 
 
 def _request(connection: Connection, given: Input) -> Any:

@@ -34,7 +34,7 @@ class Part:
     want: Any  # given the student's earlier parts
     held: dict[str, Any]  # those earlier parts, by the solution's variables
     is_equal: bool
-    is_drawn: bool  # it depends on random draws, and the student's may be others
+    is_drawn: bool  # it depends on random draws or is an object, so only a test can judge it
     is_guarded: bool  # it depends on an epsilon, and the student's may be another
 
     @property
@@ -102,7 +102,8 @@ def parts_of(
         else:
             is_equal = name in theirs and alike(got, want, tolerance)
         drawn, guarded = ((), ()) if is_equal else solution.open_parts(given)
-        is_drawn = other_draws or _raw_name(right, name) in drawn
+        is_object = not (is_numbers(want) or want is None or isinstance(want, (str, bytes)))
+        is_drawn = other_draws or is_object or _raw_name(right, name) in drawn
         is_guarded = _raw_name(right, name) in guarded or _is_nearly_zero(got, want)
         part = found[name] = Part(got, want, held, is_equal, is_drawn, is_guarded)
         if not is_equal and part.has_shape and name in solution.holdable(given):

@@ -84,7 +84,8 @@ class Input:
         return sum(array.size for array in self.arrays.values()) + 10 * sum(counts)
 
     def key_of(self, name: str) -> Key | None:
-        return next((key for key in self.arguments if self.names[key] == name), None)
+        """Of a count or a rate."""
+        return next((key for key in (*self.counts, *self.rates) if self.names[key] == name), None)
 
     def changed(self, changes: Mapping[Key, Any]) -> Input:
         return replace(self, arguments={**self.arguments, **changes})
@@ -108,7 +109,7 @@ class Input:
             name = f"the result of {method}" if again == 1 else f"result {again} of {method}"
             effects[name] = getattr(made, method)(*args, **kwargs)
         for name in self.attributes:
-            effects[name] = getattr(made, name, None)
+            effects[name if self.methods else f"the result.{name}"] = getattr(made, name, None)
         for key in self.in_place:
             effects[f"{self.names[key]} after the call"] = _copied(arguments[key])
         is_object = bool(self.methods or self.attributes)

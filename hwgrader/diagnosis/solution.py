@@ -166,7 +166,8 @@ class Solution:
             node: Any = outline.node(name)
             is_constant = isinstance(getattr(node, "value", None), ast.Constant)
             if is_constant or isinstance(node, (ast.FunctionDef, ast.ClassDef)):
-                node = _Steered(holds=name == home).visit(copy.deepcopy(node))
+                module = _Steered(holds=name == home).visit(ast.Module([copy.deepcopy(node)], []))
+                node = module.body[0]
                 node = instrumented(name, node, []) if notes else node
                 module = ast.fix_missing_locations(ast.Module([node], []))
                 with contextlib.suppress(Exception):  # and then the original stays
