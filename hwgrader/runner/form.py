@@ -73,8 +73,7 @@ def loop(few: int, many: int) -> Fault | None:
     """Given the lines of Python that were run for a small input, and for a large one."""
     if many - few < _LINES_OF_A_LOOP:
         return None
-    steps = f"{show(few)} for a small input, and {show(many)} for a large one"
-    return Fault(messages.LOOPS, {"steps": steps}, Reason.FORM)
+    return Fault(messages.LOOPS, reason=Reason.FORM)
 
 
 def arrays_in(value: Any, name: str) -> Iterator[tuple[str, Array]]:
