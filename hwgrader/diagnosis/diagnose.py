@@ -64,9 +64,10 @@ class _Diagnoser:
             findings = self._findings_after(record, tests, mends)
             causes = self._checked_against_callers(record, tests, findings, causes, mends)
         remarks: tuple[Fault, ...] = ()
-        if all(cause.severity is Severity.UNKNOWN for cause in causes) and not mends:
+        is_far = all(cause.severity is Severity.UNKNOWN for cause in causes)
+        if is_far and not mends:
             remarks = tuple(self._inseparable(record, faults))
-        is_unrelated |= ignores_input and not mends
+        is_unrelated |= ignores_input and is_far
         return Diagnosis(findings, None, is_unrelated, causes, excused, None, remarks)
 
     def _explain(self, tests: Sequence[TestRecord]) -> Explanation:

@@ -138,7 +138,7 @@ def _guesses(
     top = np.argmax(np.abs(want))
     factor, offset = got[top] / want[top], got[top] - want[top]
     rows = next(c.rows for c in wrong if np.abs(c.want).max() == abs(want[top]))
-    for power in (0, 1, -1) if factor else ():
+    for power in (0, 1, -1) if 1e-9 < abs(factor) < 1e9 else ():
         scale = Scale(float(factor) / Scale(1, power).at(rows), power)
         if scale.mistakes and (not power or len({c.rows for c in wrong}) > 1):
             yield _scaled(subject, scale), lambda w, n, s=scale: w * s.at(n), None  # type: ignore[misc]

@@ -65,6 +65,7 @@ JUNK = [
 def test_one_line_of_junk_in_every_function_earns_next_to_nothing(junk, grade):
     # The given checks stay, so the tests of those pass.
     edits = [(names, "    return ", f"    return {value}  # ") for names, value in junk.items()]
+    edits.append((FITS, "w = np.zeros(4)", f"return {junk[FITS]}"))
     result = grade(edited(*edits))
     assert result.score <= 5
     assert not any(fault.fix for mark in result.functions for fault in mark.faults)
