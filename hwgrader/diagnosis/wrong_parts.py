@@ -91,7 +91,8 @@ def explain(
     ignored = differences.ignored(attempt, cases[0])
     tests = frozenset().union(*(cause.tests for cause in causes))
     severity = _by_error(cases, list(smallest.parts))
-    may_be_one_edit = severity is Severity.UNKNOWN and len(ignored) < 2 and not attempt.layout
+    is_blind = len(ignored) > 1 or len(ignored) == len(cases[0].input.arrays) == 1
+    may_be_one_edit = severity is Severity.UNKNOWN and not (is_blind or attempt.layout)
     if may_be_one_edit and (match := known.unnamed(attempt, cases[:5], records)):
         severity, tests = Severity.NEAR_MISS, tests | match.tests
     if ignored and not parts[0].found and not parts[0].edit:
