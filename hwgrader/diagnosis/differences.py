@@ -270,6 +270,8 @@ def _chance(part: _Part) -> list[Difference]:
 def _one_term(part: _Part) -> list[Difference]:
     """A rate of 0 takes its term away. If the mistake goes with it, it is in that term."""
     attempt, name = part.attempt, part.name
+    if not part.first.arrays:  # then a float is the data itself
+        return []
     for rate in (part.first.names[key] for key in part.first.rates if part.first.arguments[key]):
         inputs = [part.neighbour(case.input, {rate: lambda _: 0.0}) for case in part.cases]
         if not inputs[0] or _does_nothing(attempt, inputs[0]):

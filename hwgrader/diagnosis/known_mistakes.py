@@ -126,7 +126,9 @@ class KnownMistakes:
 
 
 def _is_same(theirs: Any, ours: Any, tolerance: float) -> bool:
-    """A mistake that overflows looks like any other that does, so it is the same as none."""
+    """A result of nothing but NaN or inf looks like any other, so it is the same as none."""
     if ours is None or not alike(theirs, ours, tolerance):
         return False
-    return all(np.isfinite(leaf).all() for leaf in leaves(theirs) if is_numbers(leaf))
+    return all(
+        np.isfinite(leaf).any() or not leaf.size for leaf in leaves(theirs) if is_numbers(leaf)
+    )
