@@ -105,7 +105,7 @@ def explain(
     is_far = not edit and not any(part.found for part in parts)
     is_far &= all(cause.severity is Severity.UNKNOWN for cause in causes)
     fails_all = all(record.fault for record in records if not record.test.checks)
-    is_unrelated = is_far and (bool(ignored) or (fails_all and not parts[0].value.shares_a_value))
+    is_unrelated = is_far and fails_all and (bool(ignored) or not parts[0].value.shares_a_value)
     if is_unrelated:  # so no line of it is more at fault than another
         causes = [replace(causes[0], fault=_unplaced(causes[0].fault), tests=tests)]
     return Found(causes, edit, is_unrelated, is_stale)
