@@ -93,6 +93,7 @@ class Outcome:
     points: float
     fault: Fault | None = None
     credit: float = 0  # what it earns though it failed, since the function is nearly right
+    name: str = ""  # such as "test_ridge.py::test_fit[0.5]"
 
     @property
     def score(self) -> float:
@@ -166,8 +167,7 @@ class Result:
         result = cls(grader_fault=data["grader_fault"])
         for f in data["functions"]:
             outcomes = [
-                Outcome(o["title"], o["points"], o["fault"] and fault(o["fault"]), o["credit"])
-                for o in f["outcomes"]
+                Outcome(**o | {"fault": o["fault"] and fault(o["fault"])}) for o in f["outcomes"]
             ]
             faults, advice = [*map(fault, f["faults"])], [*map(fault, f["advice"])]
             result.functions.append(FunctionMark(f["name"], f["file"], outcomes, faults, advice))

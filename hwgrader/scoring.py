@@ -47,7 +47,7 @@ def score(
 
 
 def _zero(function: GradedFunction, fault: Fault | None, told: bool = True) -> FunctionMark:
-    outcomes = [Outcome(test.title, test.points, fault) for test in function.tests]
+    outcomes = [Outcome(t.title, t.points, fault, name=t.case.place) for t in function.tests]
     faults = [replace(fault, cost=tidy(function.points))] if fault and told else []
     return FunctionMark(function.label, function.file, outcomes, faults)
 
@@ -154,9 +154,9 @@ class _Account:
 
     def outcomes(self) -> list[Outcome]:
         return [
-            Outcome(test.title, test.points, self.faults[test], tidy(left))
+            Outcome(test.title, test.points, self.faults[test], tidy(left), test.case.place)
             if test in self.faults
-            else Outcome(test.title, test.points)
+            else Outcome(test.title, test.points, name=test.case.place)
             for test, left in self._left.items()
         ]
 
