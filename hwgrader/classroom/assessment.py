@@ -5,15 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from datetime import datetime
 
-from hwgrader.classroom.adjustments import FILE, TOTAL
-from hwgrader.classroom.decisions import outdated_items
+from hwgrader.classroom.adjustments import ATTEMPT, EXCUSED, PARTNER, SEEN, TOTAL
+from hwgrader.classroom.costs import total_score
+from hwgrader.classroom.folder import digest_of
 from hwgrader.classroom.marks import Mark, Status, add_up
-from hwgrader.classroom.student import Scheme, Student
+from hwgrader.classroom.scheme import Scheme
+from hwgrader.classroom.similarity import Mistake
+from hwgrader.classroom.student import Student
 from hwgrader.classroom.work import Work
 from hwgrader.intake.systems import System
 from hwgrader.output import counted
 from hwgrader.result import Fault, Kind, Result, tidy
 from hwgrader.times import format_time
+
+# Having seen these changes nothing: they need a row renewed, a part marked or another run.
+_ALWAYS_WAITING = Status.WORK_CHANGED, Status.UNFINISHED, Status.FAULT
+_WITH_A_MARK = Status.MARKED, Status.UNFINISHED
 
 
 def _brief(fault: Fault) -> str:
@@ -38,11 +45,12 @@ def _note_result(mark: Mark, result: Result) -> None:
             mark.notes.append(f"{file.name}{cost}: {slips}")
         mark.mistakes += [(file.name, _brief(f)) for f in (file.fault, *file.slips) if f]
     for function in result.functions:
+        mark.failed |= {(function.name, o.name) for o in function.outcomes if o.fault}
         for fault in function.faults:
             if fault.kind is Kind.INCIDENT:
                 mark.look(f"{function.name}: {_brief(fault)}")
-            if fault.kind is Kind.WRONG and not fault.fix:
-                mark.without_fix.add((function.name_in_file, fault.sentence))
+            if fault.kind is Kind.WRONG:
+                mark.wrong.add(Mistake(function.name_in_file, fault.sentence, bool(fault.fix)))
             if fault.kind is not Kind.UNFINISHED:
                 mark.mistakes.append((function.name, _brief(fault)))
 
@@ -53,26 +61,27 @@ def _note_attempts(mark: Mark, work: Work, scheme: Scheme, results: Mapping[str,
     def worth(score: float, time: datetime | None) -> float:
         return tidy(max(0, score - mark.student.policy.penalty(time, scheme.maximum)))
 
-    earlier = []
+    earlier, waived = [], mark.student.decisions.waivers
     for number, attempt in enumerate(work.attempts, 1):
         result = results.get(attempt.job)
         mark.attempts.append(result.score if result and not result.grader_fault else None)
-        if (score := mark.attempts[-1]) is not None:
-            earlier.append((worth(score, attempt.time), number))
-    if earlier and mark.tested is not None:
-        (best, number), now = max(earlier), worth(mark.tested, work.time)
+        if result and not result.grader_fault:
+            earlier.append((worth(total_score(result, waived), attempt.time), number))
+    if earlier and mark.tested is not None and not work.chosen:
+        (best, number), now = max(earlier), worth(total_score(results[work.job], waived), work.time)
         if best > now:
             note = f"attempt {number} scores {best:g}, but the one graded scores {now:g}"
             if mark.student.policy.penalty(work.time, 1):
                 note += ", after late penalties"
             mark.look(note)
+            mark.better_attempt = number
 
 
 def _note_lateness(mark: Mark, work: Work, scheme: Scheme, class_has_times: bool) -> None:
-    policy, person = mark.student.policy, mark.student.person
+    policy, person = mark.student.policy, mark.student.sender.person
     mark.days_late = policy.days_late(work.time)
     last = max((a.time for a in work.attempts if a.time and a.job and a.files), default=None)
-    if policy.days_late(last) > mark.days_late:
+    if policy.days_late(last) > mark.days_late and not work.chosen:
         note = f"an attempt of {format_time(last)} is late, but changed no graded file"
         if scheme.written:  # it may hold a written part
             mark.look(f"{note} and cost nothing")
@@ -92,7 +101,7 @@ def _note_lateness(mark: Mark, work: Work, scheme: Scheme, class_has_times: bool
 
 
 def _is_draft(student: Student) -> bool:
-    graded, person = student.work and student.work.graded, student.person
+    graded, person = student.work and student.work.graded, student.sender.person
     if not graded:
         return False
     if graded.time:  # the worksheet may be newer than the status kept with the time
@@ -103,20 +112,47 @@ def _is_draft(student: Student) -> bool:
 def _settle_or_hold_back(mark: Mark, scheme: Scheme) -> None:
     """A decision settles a doubt about the work, for as long as the work stays the same."""
     student, decisions = mark.student, mark.student.decisions
-    if decisions.rows:
-        mark.notes.append(f"by hand: {', '.join(decisions.rows)}")
-    outdated = outdated_items(student.seen, student.work, scheme.written)
-    if decisions.total is not None and TOTAL not in outdated:
+    if decisions.own:
+        mark.notes.append(f"by hand: {', '.join(decisions.own)}")
+    outdated = [row for row in student.outdated_rows(scheme) if row.item != SEEN]
+    if TOTAL in decisions.own and decisions.own[TOTAL] not in outdated:
         mark.looks.clear()
         return
+    if decisions.excused:
+        mark.looks.clear()
+        outdated = [row for row in outdated if row.item == EXCUSED]
     if outdated:
+        items = ", ".join(row.item for row in outdated)
+        sheets = " and ".join(sorted({row.sheet for row in outdated}))
         mark.hold_back(
             Status.WORK_CHANGED,
-            f"the work has changed since you set {', '.join(outdated)}: in {FILE}, change the "
+            f"the work has changed since you set {items}: in {sheets}, change the "
             "row's value or reason to renew it, or delete the row",
         )
-    if _is_draft(student) and decisions.points.keys().isdisjoint(scheme.functions):
+    by_hand = {*decisions.own, *student.sender.decisions.own}
+    accepted = not by_hand.isdisjoint([*scheme.functions, ATTEMPT])
+    if _is_draft(student) and not (accepted or decisions.excused):
         mark.hold_back(Status.DRAFT, "Moodle has this as a draft, which was not submitted")
+
+
+def settle_what_was_seen(mark: Mark, scheme: Scheme) -> None:
+    """Say whether the student waits for a decision. Call it once every doubt has been noted.
+
+    Choosing an attempt or a partner, like `seen`, answers the doubts that the marker had read.
+    """
+    student, outdated = mark.student, mark.student.outdated_rows(scheme)
+    mark.concerns = mark.looks.copy()
+    if mark.status not in (Status.MARKED, Status.EXCUSED):
+        mark.concerns.append(mark.status.value)
+    seen: set[str] = set()
+    for row in student.decisions.own.values():
+        gave_a_mark = row.item in (ATTEMPT, PARTNER) and mark.status in _WITH_A_MARK
+        if (row.item == SEEN or gave_a_mark) and row not in outdated:
+            seen.update(student.ties[row].seen.concerns)
+    if mark.status not in (Status.WORK_CHANGED, Status.FAULT):
+        mark.looks = [look for look in mark.looks if digest_of(look) not in seen]
+    is_unseen = any(digest_of(concern) not in seen for concern in mark.concerns)
+    mark.waits = is_unseen or mark.status in _ALWAYS_WAITING
 
 
 def _note_missing_download(mark: Mark) -> None:
@@ -145,8 +181,6 @@ def assess(
         mark.tested = result.score
         if not (result.score or mark.looks):
             mark.look("the tests give 0: it may not be the file that was meant")
-    for doubt in student.doubts:
-        mark.look(doubt)
     if work:
         mark.notes += work.notes
         if work.doubtful:
@@ -156,6 +190,10 @@ def assess(
         if result:
             results[work.job] = result
         _note_attempts(mark, work, scheme, results)
+    if student.partner and mark.status is not Status.FAULT:
+        mark.looks.clear()  # the partner is listed for these
+    for doubt in student.doubts:
+        mark.look(doubt)
     add_up(mark, scheme, None if mark.status is Status.FAULT else result)
     _settle_or_hold_back(mark, scheme)
     _note_missing_download(mark)

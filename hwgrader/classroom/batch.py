@@ -10,17 +10,19 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from hwgrader.assignment.folder import Assignment
-from hwgrader.classroom import adjustments
 from hwgrader.classroom.assignment_copy import AssignmentCopy, unpacked, update_copy
 from hwgrader.classroom.course import Course, Request, require_no_lost_policy, update_course
 from hwgrader.classroom.folder import BACKUP, MarksFolder, digest, open_folder
+from hwgrader.classroom.forgetting import erase_records, finish_forgetting, is_forgetting
+from hwgrader.classroom.marker_sheets import MarkerSheets
 from hwgrader.classroom.migration import migrate
 from hwgrader.classroom.pool import Pool
 from hwgrader.classroom.reports.writer import Reports
-from hwgrader.classroom.student import Scheme, Student, adjustments_or_new_sheet, gather_students
+from hwgrader.classroom.scheme import Scheme
+from hwgrader.classroom.student import Student, gather_students
 from hwgrader.classroom.work import open_job
 from hwgrader.errors import GraderFault, InputError
-from hwgrader.output import printable, write_whole
+from hwgrader.output import printable
 from hwgrader.result import Result
 
 
@@ -91,8 +93,7 @@ def _scheme(
                 "not copy: one outside the assignment's folder, or whose name starts with a dot."
             ) from None
     result = Result.from_dict(folder.cache.get("proof")["result"])
-    points = {function.name: function.points for function in result.functions}
-    return Scheme(assignment.title, points, assignment.written)
+    return Scheme.of(assignment.title, result, assignment.written)
 
 
 def _confinements(folder: MarksFolder, pool: Pool) -> list[str]:
@@ -118,6 +119,8 @@ def _run(folder: MarksFolder, request: Request, workers: int) -> int:
     if folder.restored:
         notices.insert(0, f"The folder's records were restored from {BACKUP}.")
     with unpacked(folder, copy) as assignment:
+        if request.forget is not None:
+            erase_records(folder, request.forget, update_course(folder, Request(), assignment))
         _empty_outdated_cache(folder, copy, assignment)
         with contextlib.closing(Pool(assignment, workers)) as pool:
             if "proof" not in folder.cache:
@@ -125,18 +128,20 @@ def _run(folder: MarksFolder, request: Request, workers: int) -> int:
             course = update_course(folder, request, assignment)
             course.notices[:0] = notices
             scheme = _scheme(folder, pool, assignment, copy, len(course.submitters))
-            sheet = adjustments_or_new_sheet(folder, course, scheme)
-            students = gather_students(folder, course, scheme, assignment, sheet)
+            sheets = MarkerSheets(folder, course, scheme)
+            students = gather_students(folder, course, scheme, assignment, sheets.adjustments)
             folder.save()
 
-            if not (folder.path / adjustments.FILE).exists():
-                write_whole(folder.path / adjustments.FILE, sheet)
+            sheets.write()
             print(printable(f"Students: {len(students)}. Layout: {course.system}."))
             faults = _grade(folder, pool, students)
             confinements = _confinements(folder, pool)
-        code = Reports(folder, assignment, course, scheme, faults).write(students, confinements)
-    if request.remove_download:
+        reports = Reports(folder, assignment, course, scheme, faults, sheets.main)
+        code = reports.write(students, confinements)
+    if request.remove_download or is_forgetting(folder):
         _delete_unused_files(folder, course, copy, students)
+    if is_forgetting(folder):
+        print(printable("\n".join(finish_forgetting(folder))))
     return code
 
 
@@ -144,6 +149,8 @@ def grade_class(request: Request, out: Path, workers: int) -> int:
     """Return the exit code: 1 if the grader failed on anyone, else 0."""
     if request.download and out.resolve().is_relative_to(request.download.resolve()):
         raise InputError(f"--out must be outside {request.download}, or it would be a student")
+    if request.forget is not None and (request.download or request.roster):
+        raise InputError("give --forget in a run of its own, without a download or a roster")
     with open_folder(out) as folder:
         if folder.is_new and not request.download:
             raise InputError(f"{out} has no class in it yet: give a download")

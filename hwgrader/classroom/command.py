@@ -56,6 +56,7 @@ def _class(args: argparse.Namespace) -> int:
         args.column,
         given,
         args.remove_download,
+        args.forget,
     )
     return grade_class(request, args.out, args.workers)
 
@@ -93,6 +94,7 @@ def add_commands(
     add("--cutoff", metavar="TIME", type=_time, help="later attempts are not graded")
     add("--time-zone", metavar="NAME", help="such as America/New_York, for clock changes")
     add("--remove-download", metavar="NUMBER", help="take back a download, by number or name")
+    add("--forget", metavar="ID", help="erase one student from DIR")
     add("--workers", metavar="N", type=count, default=available_cores(), help="default: all cores")
     command.set_defaults(run=_class)
 

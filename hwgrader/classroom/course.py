@@ -37,6 +37,7 @@ class Request:
     column: str | None = None
     policy: dict[str, Any] = field(default_factory=dict)  # the fields of Policy that change
     remove_download: str | None = None
+    forget: str | None = None
 
 
 @dataclass

@@ -1,104 +1,104 @@
-"""Tie each decision to what the marker saw when they made it.
-
-A row that is new in adjustments.csv was written while reading the last reports, so it is tied to
-what those showed, and not to a download or an export that comes in the same run.
-"""
+"""The rows that bear on one student: their own, their partner's and everyone's."""
 
 from __future__ import annotations
 
-import re
-import unicodedata
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 
-from hwgrader.classroom.adjustments import DUE, FILE, Decisions, Row
-from hwgrader.classroom.folder import MarksFolder, digest_of
-from hwgrader.classroom.work import Work, files_of
-
-
-@dataclass(frozen=True)
-class Seen:
-    """What the reports showed of one student."""
-
-    sent: str = ""  # a digest of all that they sent
-    graded: str | None = ""  # a digest of the graded files; None if format 1 wrote the reports
-    other_mark: str = ""  # a mark in the export that this folder did not upload
-
-    @classmethod
-    def of(cls, work: Work | None, other_mark: str = "") -> Seen:
-        if not work:
-            return cls(other_mark=other_mark)
-        return cls(work.digest, digest_of(sorted(files_of(work.job).items())), other_mark)
+from hwgrader.classroom.adjustments import (
+    ATTEMPT,
+    BONUS,
+    DUE,
+    EVERYONE,
+    EXCUSED,
+    ITEMS,
+    PARTNER,
+    TOTAL,
+    WAIVED,
+    YES,
+    Row,
+)
+from hwgrader.classroom.scheme import Scheme
+from hwgrader.errors import InputError
+from hwgrader.result import tidy
 
 
-def _wording(reason: str) -> str:
-    """The part of a reason that saving in another encoding cannot change."""
-    return re.sub("[^A-Za-z0-9]", "", unicodedata.normalize("NFC", reason)).lower()
+@dataclass
+class Decisions:
+    own: dict[str, Row] = field(default_factory=dict)  # by item
+    parts: dict[str, Row] = field(default_factory=dict)  # by function or written part
+    waivers: dict[str, Row] = field(default_factory=dict)  # by test
+    bonuses: list[Row] = field(default_factory=list)
+    others: dict[str, Row] = field(default_factory=dict)  # by any other item
+
+    def _value(self, item: str) -> str:
+        return self.others[item].value if item in self.others else ""
+
+    @property
+    def rows(self) -> list[Row]:
+        rows = *self.parts.values(), *self.waivers.values(), *self.bonuses, *self.others.values()
+        return list(dict.fromkeys(rows))
+
+    @property
+    def total(self) -> float | None:
+        return tidy(float(self._value(TOTAL))) if TOTAL in self.others else None
+
+    @property
+    def due(self) -> datetime | None:
+        return datetime.fromisoformat(self._value(DUE)) if DUE in self.others else None
+
+    @property
+    def attempt(self) -> int:
+        return int(self._value(ATTEMPT) or 0)
+
+    @property
+    def partner(self) -> str:
+        return self._value(PARTNER)
+
+    @property
+    def excused(self) -> bool:
+        return self._value(EXCUSED) == YES
 
 
-def _is_row(record: Mapping[str, Any], row: Row) -> bool:
-    same_value = (record["item"], record["value"]) == (row.item, row.value)
-    return same_value and _wording(record["reason"]) == _wording(row.reason)
-
-
-def last_reported(reported: Mapping[str, Any], ids: Sequence[str]) -> dict[str, Any] | None:
-    """A student's id can change when their work arrives, so each of their `ids` is tried."""
-    return next((reported[id_] for id_ in ids if id_ in reported), None)
-
-
-def last_rows(folder: MarksFolder) -> dict[str, list[Row]]:
-    """The decisions that the last run read, by student."""
-    return {
-        student: rows
-        for student, records in folder.decisions.as_dict().items()
-        if (rows := [Row(r["item"], r["value"], r["reason"]) for r in records if r["in_force"]])
-    }
-
-
-def tie_decisions(
-    folder: MarksFolder,
-    decided: Mapping[str, Decisions],
-    ids: Mapping[str, Sequence[str]],
-    works: Mapping[str, Work],
-) -> dict[str, dict[str, Seen]]:
-    """Record the rows that are new. Return what each was decided on, by student and item.
-
-    A row that is withdrawn stays recorded, so that putting it back does not renew it.
-    """
-    stored, reported = folder.decisions.as_dict(), folder.reported.as_dict()
-    for records in stored.values():
-        for record in records:
-            record["in_force"] = False
-    seen: dict[str, dict[str, Seen]] = {}
-    for student, decisions in decided.items():
-        records = [record for id_ in ids[student] for record in stored.pop(id_, [])]
-        now = Seen.of(works.get(student))
-        last = last_reported(reported, ids[student])
-        shown = Seen(**last["seen"]) if last else now
-        if shown.graded is None:
-            shown = replace(shown, graded=now.graded)
-        for row in decisions.rows.values():
-            record = next((record for record in records if _is_row(record, row)), None)
-            if record is None:
-                records.append(record := {"sheet": FILE, "seen": vars(shown)})
-            record.update(vars(row), in_force=True)
-            seen.setdefault(student, {})[row.item] = Seen(**record["seen"])
-        stored[student] = records
-    folder.decisions.clear()
-    for student, records in stored.items():
-        folder.decisions[student] = records
-    return seen
-
-
-def outdated_items(
-    seen: Mapping[str, Seen], work: Work | None, written: Collection[str]
-) -> list[str]:
-    """The items that were decided on other work. An extension is about no particular work."""
-    now = Seen.of(work)
+def _partners_rows(rows: Mapping[str, Mapping[str, Row]], link: Row, scheme: Scheme) -> list[Row]:
+    """Those that are about the work. The reason for an extension stays with its student."""
+    theirs = rows.get(link.value, {})
+    if link.value == link.student:
+        raise InputError(f"{link.place}: {link.student} cannot be their own partner")
+    if PARTNER in theirs:
+        raise InputError(
+            f"{link.place}: {link.value} has a partner too, at {theirs[PARTNER].place}. "
+            "Only the student who sent the work is named as a partner"
+        )
+    if chosen := rows[link.student].get(ATTEMPT):
+        raise InputError(f"{chosen.place}: choose the attempt for {link.value}, who sent the work")
     return [
-        item
-        for item, then in seen.items()
-        if item != DUE
-        and (then.sent != now.sent or (then.graded != now.graded and item not in written))
+        replace(row, reason="") if item == DUE else row
+        for item, row in theirs.items()
+        if item in (ATTEMPT, DUE, *scheme.functions, *scheme.written) or item not in ITEMS
     ]
+
+
+def decisions_for(student: str, rows: Mapping[str, Mapping[str, Row]], scheme: Scheme) -> Decisions:
+    """A student's own row comes before their partner's, and that before everyone's.
+
+    Bonuses add up, and the latest extension counts.
+    """
+    decisions = Decisions(dict(rows.get(student, {})))
+    parts = scheme.functions | scheme.written
+    link = decisions.own.get(PARTNER)
+    shared = _partners_rows(rows, link, scheme) if link and PARTNER not in parts else []
+    for row in (*rows.get(EVERYONE, {}).values(), *shared, *decisions.own.values()):
+        if row.item in parts:
+            decisions.parts[row.item] = row
+        elif row.item == BONUS:
+            decisions.bonuses.append(row)
+        elif row.item == DUE:
+            decisions.others[DUE] = max(row, decisions.others.get(DUE, row), key=lambda r: r.value)
+        elif row.item in ITEMS:
+            decisions.others[row.item] = row
+        elif row.value == WAIVED:
+            tests = (test.name for test in scheme.tests if row.item in (test.name, test.family))
+            decisions.waivers.update(dict.fromkeys(tests, row))
+    return decisions

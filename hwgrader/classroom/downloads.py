@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, partial
@@ -239,6 +239,17 @@ class Downloads:
                 del self.senders[key]
                 del self._folder.senders[key]
         return removed
+
+    def forget(self, senders: Iterable[Sender], names_them: Callable[[str], object]) -> None:
+        """A download keeps its digest, so that giving it again does not bring them back."""
+        for sender in senders:
+            del self.senders[sender.key]
+            del self._folder.senders[sender.key]
+        for download in self.by_number.values():
+            download.strays = [stray for stray in download.strays if not names_them(stray)]
+            if names_them(download.name):
+                download.name = f"download {download.number}"
+        self._folder.settings["downloads"] = list(self.by_number.values())
 
     def kept_files(self) -> set[str]:
         deliveries = (d for sender in self.senders.values() for d in sender.deliveries)

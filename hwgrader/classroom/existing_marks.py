@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from hwgrader.classroom.adjustments import TOTAL
+from hwgrader.classroom.adjustments import EXCUSED, TOTAL
 from hwgrader.classroom.folder import MarksFolder
 from hwgrader.classroom.marks import Mark, Status
 from hwgrader.classroom.roster import Person, Roster
+from hwgrader.classroom.scheme import Scheme
 from hwgrader.classroom.sheets import number
-from hwgrader.classroom.student import Scheme
 from hwgrader.intake.systems import System
 
 _EXCUSED = ("EX", "N/A", "EXCUSED", "EXEMPT")
@@ -46,15 +46,16 @@ class ExistingMarks:
     def _is_decided(self, mark: Mark) -> bool:
         """Whether the marker set the total or a function's points, having seen the other mark."""
         return any(
-            seen.other_mark == mark.other_mark
-            for item, seen in mark.student.seen.items()
+            mark.student.ties[row].seen.other_mark == mark.other_mark
+            for item, row in mark.student.decisions.own.items()
             if item == TOTAL or item in self._scheme.functions
         )
 
     def review(self, mark: Mark, doubt: str | None) -> None:
         """Hold back a mark that has no row, or whose row must not be overwritten."""
         person = mark.student.person
-        if doubt and (person is None or mark.student.decisions.total is None):
+        is_settled = not {TOTAL, EXCUSED}.isdisjoint(mark.student.decisions.own)
+        if doubt and (person is None or not is_settled):
             mark.look(doubt)
         if person is None:
             if mark.status is Status.MARKED:

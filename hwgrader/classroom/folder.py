@@ -149,6 +149,13 @@ class MarksFolder:
         if not backup.exists() or backup.read_bytes() != content:
             write_whole(backup, content)
 
+    def compact(self) -> None:
+        """Save, and rebuild the database, so that no free page holds what was deleted."""
+        self.save()
+        self.database.execute("COMMIT")
+        self.database.execute("VACUUM")
+        self.database.execute("BEGIN EXCLUSIVE")
+
     def keep(self, name: str, content: bytes) -> str:
         """Store a file once, and return the name under which it is kept."""
         suffix = PurePosixPath(name).suffix.lower()

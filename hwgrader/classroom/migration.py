@@ -15,7 +15,6 @@ from typing import Any
 from hwgrader.classroom.assignment_copy import AssignmentCopy
 from hwgrader.classroom.attempts import history_of
 from hwgrader.classroom.course import stored_roster
-from hwgrader.classroom.decisions import Seen
 from hwgrader.classroom.downloads import (
     Delivery,
     Downloads,
@@ -28,6 +27,7 @@ from hwgrader.classroom.downloads import (
 from hwgrader.classroom.folder import LostFile, MarksFolder, Table, digest
 from hwgrader.classroom.identity import group_senders
 from hwgrader.classroom.roster import Roster, read_roster
+from hwgrader.classroom.seen import Seen
 from hwgrader.classroom.sheets import number
 from hwgrader.classroom.work import digest_of_sent
 from hwgrader.errors import InputError

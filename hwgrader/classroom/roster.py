@@ -57,8 +57,11 @@ class Roster:
         return number(self.item.maximum) or 0
 
     def scaled(self, total: float, out_of: float) -> float:
-        """To hundredths, halves up, and never above the maximum, which Moodle would skip."""
-        return min(round(total * self.maximum / out_of + 1e-9, 2), self.maximum)
+        """To hundredths, halves up. Only a bonus passes the maximum, and Moodle would skip it."""
+        scaled = round(total * self.maximum / out_of + 1e-9, 2)
+        if total > out_of and self.system is not System.MOODLE:
+            return scaled
+        return min(scaled, self.maximum)
 
 
 def _cells(row: list[str], *columns: int | None) -> list[str]:

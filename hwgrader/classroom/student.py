@@ -7,33 +7,21 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from hwgrader.assignment.folder import Assignment
-from hwgrader.classroom import adjustments
-from hwgrader.classroom.adjustments import Decisions
+from hwgrader.classroom.adjustments import ATTEMPT, BONUS, DUE, EVERYONE, TOTAL, Adjustments, Row
 from hwgrader.classroom.attempts import History
 from hwgrader.classroom.course import Course
-from hwgrader.classroom.decisions import Seen, last_rows, tie_decisions
+from hwgrader.classroom.decisions import Decisions, decisions_for
 from hwgrader.classroom.downloads import Sender
 from hwgrader.classroom.folder import MarksFolder
 from hwgrader.classroom.lateness import Policy
 from hwgrader.classroom.roster import Person
-from hwgrader.classroom.sheets import read_bytes
+from hwgrader.classroom.scheme import Scheme
+from hwgrader.classroom.seen import Seen, Tie, tie_decisions
 from hwgrader.classroom.work import Work, work_of
+from hwgrader.errors import InputError
 from hwgrader.intake.submission import comment_note
 from hwgrader.output import counted
-from hwgrader.result import tidy
-
-
-@dataclass(frozen=True)
-class Scheme:
-    """What there is to earn."""
-
-    title: str
-    functions: dict[str, float]
-    written: dict[str, float]
-
-    @property
-    def maximum(self) -> float:
-        return tidy(sum(self.functions.values()) + sum(self.written.values()))
+from hwgrader.times import is_past
 
 
 @dataclass
@@ -43,8 +31,9 @@ class Student:
     person: Person | None
     policy: Policy  # with their extension and time zone
     decisions: Decisions
-    seen: dict[str, Seen]  # what each of those was decided on, by item
-    work: Work | None = None
+    ties: dict[Row, Tie] = field(default_factory=dict)  # for each of those rows
+    own_work: Work | None = None
+    partner: Student | None = None  # whose work counts instead
     history: History = field(default_factory=History)
     senders: list[Sender] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # for the marker alone
@@ -53,19 +42,38 @@ class Student:
     def id(self) -> str:
         return self.ids[0]
 
+    @property
+    def label(self) -> str:
+        return self.id if self.name in ("", self.id) else f"{self.name} ({self.id})"
 
-def adjustments_or_new_sheet(folder: MarksFolder, course: Course, scheme: Scheme) -> bytes:
-    """Return adjustments.csv or, if there is none, what to write there."""
-    path = folder.path / adjustments.FILE
-    if path.exists():
-        return read_bytes(path)
-    if rows := last_rows(folder):
-        count = counted(sum(map(len, rows.values())), "decision")
-        course.notices.append(
-            f"{adjustments.FILE} was missing, so it was written again with its {count}. "
-            "To withdraw one, delete its row."
-        )
-    return adjustments.new_sheet(sorted(course.submitters), scheme.written, rows)
+    @property
+    def sender(self) -> Student:
+        """Who sent the work that counts."""
+        return self.partner or self
+
+    @property
+    def work(self) -> Work | None:
+        return self.sender.own_work
+
+    @property
+    def seen_now(self) -> Seen:
+        return Seen.of(self.own_work, self.work)
+
+    def outdated_rows(self, scheme: Scheme) -> list[Row]:
+        """Those that were decided on other work.
+
+        An extension, or a row for everyone, is about no particular work.
+        """
+        return [
+            row
+            for row, tie in self.ties.items()
+            if row.student != EVERYONE
+            and row.item != DUE
+            and tie.seen.has_other_work(
+                (self if row.student == self.id else self.sender).seen_now,
+                graded_too=row.item not in scheme.written,
+            )
+        ]
 
 
 def _possible_comments(work: Work) -> dict[str, None]:
@@ -87,31 +95,66 @@ def _comment_notes(work: Work, stock_phrases: set[str]) -> Iterator[str]:
         yield from map(comment_note, real)
 
 
-def gather_students(
-    folder: MarksFolder, course: Course, scheme: Scheme, assignment: Assignment, sheet: bytes
-) -> list[Student]:
-    ids, path = course.ids(), folder.path / adjustments.FILE
-    decided, notices = adjustments.read_adjustments(
-        sheet, path, ids, scheme.functions, scheme.written, course.policy.due
-    )
-    course.notices += notices
-    policies = {s: course.policy.extended(decided.get(s, Decisions()).due) for s in ids}
-    works = {
-        student: work_of(folder, student, history, assignment, policies[student].last_moment)
-        for student, history in course.histories.items()
-    }
-    seen, stock_phrases = tie_decisions(folder, decided, ids, works), _stock_phrases(works)
+def _own_work(folder: MarksFolder, student: Student, assignment: Assignment) -> Work:
+    """Only a student's own row can choose an attempt that came after the cutoff."""
+    cutoff, decisions = student.policy.last_moment, student.decisions
+    work = work_of(folder, student.id, student.history, assignment, cutoff, decisions.attempt)
+    is_for_everyone = work.chosen and ATTEMPT not in decisions.own
+    if is_for_everyone and is_past(cutoff, work.attempts[work.chosen - 1].time):
+        return work_of(folder, student.id, student.history, assignment, cutoff, 0)
+    return work
 
-    students = []
+
+def _check_attempt(student: Student) -> None:
+    row, sent = student.decisions.others.get(ATTEMPT), student.own_work
+    if row and row.student == student.id and not (sent and sent.chosen):
+        attempts = counted(len(sent.attempts) if sent else 0, "attempt")
+        raise InputError(f"{row.place}: {student.id} has {attempts}, and no attempt {row.value}")
+
+
+def _join_partner(student: Student, partner: Student) -> None:
+    student.partner = partner
+    if not partner.own_work:
+        student.doubts.append(f"their partner, {partner.label}, has sent nothing")
+        return
+    student.policy = student.policy.in_zone_of(partner.own_work.zones)
+    own, theirs = student.decisions.own, partner.decisions.own
+    for item in (TOTAL, BONUS):
+        if item in theirs and item not in own and item not in student.decisions.parts:
+            student.doubts.append(f"their partner's {item} of {theirs[item].value} is not shared")
+
+
+def gather_students(
+    folder: MarksFolder,
+    course: Course,
+    scheme: Scheme,
+    assignment: Assignment,
+    adjustments: Adjustments,
+) -> list[Student]:
+    ids, students = course.ids(), {}
     for id_ in ids:
-        person, decisions = course.people.get(id_), decided.get(id_, Decisions())
-        name = person.name if person else ""
-        student = Student(ids[id_], name, person, policies[id_], decisions, seen.get(id_, {}))
+        person, decisions = course.people.get(id_), decisions_for(id_, adjustments.rows, scheme)
+        policy, name = course.policy.extended(decisions.due), person.name if person else ""
+        student = students[id_] = Student(ids[id_], name, person, policy, decisions)
         if submitter := course.submitters.get(id_):
             student.name, student.senders = name or submitter.name, submitter.senders
-            student.work, student.history = works[id_], course.histories[id_]
-            student.policy = student.policy.in_zone_of(student.work.zones)
+            student.history = course.histories[id_]
+            student.own_work = work = _own_work(folder, student, assignment)
+            if not decisions.partner:
+                student.policy = policy.in_zone_of(work.zones)
             student.doubts = [*submitter.doubts, *student.history.doubts]
-            student.doubts += _comment_notes(student.work, stock_phrases)
-        students.append(student)
-    return students
+        _check_attempt(student)
+
+    stock_phrases = _stock_phrases({id_: s.own_work for id_, s in students.items() if s.own_work})
+    for student in students.values():
+        if student.own_work:
+            student.doubts += _comment_notes(student.own_work, stock_phrases)
+        if student.decisions.partner:
+            _join_partner(student, students[student.decisions.partner])
+
+    decided = {id_: student.decisions for id_, student in students.items()}
+    now = {id_: student.seen_now for id_, student in students.items() if student.decisions.own}
+    ties = tie_decisions(folder, adjustments.rows.get(EVERYONE, {}), decided, ids, now)
+    for student in students.values():
+        student.ties = {row: ties[row.student, row.item] for row in student.decisions.rows}
+    return list(students.values())

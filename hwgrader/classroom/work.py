@@ -17,7 +17,7 @@ from hwgrader.errors import InputError
 from hwgrader.intake.archives import Allowance, is_archive, open_archive
 from hwgrader.intake.entries import MAX_FILE_BYTES, Entry
 from hwgrader.intake.receipts import is_receipt, read_receipt
-from hwgrader.intake.submission import choose_files
+from hwgrader.intake.submission import Submission, choose_files
 from hwgrader.times import is_past
 
 MAX_UNPACKED = 30  # documents of one archive
@@ -47,11 +47,13 @@ class Work:
     doubtful: bool
     zones: list[str]  # the abbreviations in the receipts
     digest: str  # of all that was sent
+    chosen: int = 0  # the number of the attempt that a marker chose
 
     @property
     def graded(self) -> Attempt | None:
         """The first attempt that completed the graded files. Sending them again costs nothing."""
-        same = [attempt for attempt in self.attempts if attempt.job and attempt.job == self.job]
+        attempts = self.attempts[: self.chosen or None]
+        same = [attempt for attempt in attempts if attempt.job and attempt.job == self.job]
         return min(same, key=lambda attempt: attempt.draft, default=None)
 
     @property
@@ -110,8 +112,21 @@ def _documents_in(folder: MarksFolder, entry: Entry) -> list[tuple[str, str]]:
     return found
 
 
+def _as_of(
+    number: int, whole: Submission, entries: Sequence[Entry], assignment: Assignment
+) -> Submission:
+    """The submission as it stood after that attempt, whatever the cutoff."""
+    sent = [file.when for attempt in whole.attempts[:number] for file in attempt.files]
+    last = max(sent, default=(-1,))[0]
+    return choose_files([entry for entry in entries if entry.when[0] <= last], assignment)
+
+
 def _choose(
-    folder: MarksFolder, history: History, assignment: Assignment, cutoff: datetime | None
+    folder: MarksFolder,
+    history: History,
+    assignment: Assignment,
+    cutoff: datetime | None,
+    chosen: int,
 ) -> Work:
     def job(sources: dict[str, bytes], slips: dict[str, str]) -> str:
         return json.dumps([{n: folder.keep(n, source) for n, source in sources.items()}, slips])
@@ -135,6 +150,12 @@ def _choose(
         )
         for attempt in submission.attempts
     ]
+    zones = sorted({receipt.zone for a in submission.attempts for receipt in a.receipts} - {""})
+    if chosen > len(attempts):
+        chosen = 0
+    if chosen:
+        submission = _as_of(chosen, submission, [entry for entry, _ in entries], assignment)
+        attempts[chosen - 1].job = job(submission.sources, submission.slips)
     in_time = any(attempt.job for attempt in attempts)
     return Work(
         job(submission.sources, submission.slips) if in_time else "",
@@ -143,8 +164,9 @@ def _choose(
         submission.notes,
         submission.private,
         submission.doubtful,
-        sorted({receipt.zone for a in submission.attempts for receipt in a.receipts} - {""}),
+        zones,
         digest_of_sent(history, folder),
+        chosen,
     )
 
 
@@ -179,12 +201,16 @@ def work_of(
     history: History,
     assignment: Assignment,
     cutoff: datetime | None,
+    chosen: int,
 ) -> Work:
-    key, inputs = f"work {student}", digest_of(json.dumps([history, cutoff], default=_plain))
+    """The attempt numbered `chosen` is graded if there is one, and otherwise the last in time."""
+    key = f"work {student}"
+    inputs = digest_of(json.dumps([history, cutoff, chosen], default=_plain))
     if (cached := folder.cache.get(key)) and cached["inputs"] == inputs:
         work = _from_dict(cached["work"])
         if _has_its_sources(work, history, folder):
             return work
-    data = json.loads(json.dumps(_choose(folder, history, assignment, cutoff), default=_plain))
+    work = _choose(folder, history, assignment, cutoff, chosen)
+    data = json.loads(json.dumps(work, default=_plain))
     folder.cache[key] = {"inputs": inputs, "work": data}
     return _from_dict(data)

@@ -27,7 +27,9 @@ def read_off(sources, answer="right"):
     for name, points in POINTS.items():
         right = re.search(rf"def {name.split('.')[-1]}\(.*\n +return '{answer}'", text)
         fault = None if right else Fault("it is wrong")
-        outcomes = [Outcome("its value", points, fault)]
+        outcomes = [
+            Outcome("its value", points, fault, name=f"test_toy.py::test_{name.split('.')[-1]}")
+        ]
         functions.append(FunctionMark(name, "ridge.py", outcomes, [fault] if fault else []))
     return Result(functions, [file])
 

@@ -52,7 +52,7 @@ def test_a_class_from_download_to_gradebook(hwgrader, tmp_path):
     assert rows[0]["slip_cost"] == "2" and "matplotlib" in rows[0]["notes"]
     assert "is missing" in rows[2]["notes"] and "crashed" in rows[2]["notes"]
     assert "opposite sign" in (tmp_path / "out/feedback/8.txt").read_text(encoding="utf-8")
-    assert "<mark>import matplotlib" in (tmp_path / "out/students/007.html").read_text("utf-8")
+    assert '">import matplotlib' in (tmp_path / "out/students/007.html").read_text("utf-8")
     page = (tmp_path / "out/summary.html").read_text(encoding="utf-8")
     assert "opposite sign" in page and "&lt;b&gt;x" in page and not re.search("<b>|<i>", page)
 

@@ -244,7 +244,9 @@ def test_a_students_own_modules_are_kept_graded_again_and_shown(marking):
     read_off, marking.result_of = marking.result_of, blame_the_module
     assert marking.totals(attempt("02-01-10-00-00", "no")) == {"a": "0.5"}
     module = marking.text("students/a.html").partition("<h2>utils/costs.py</h2>")[2]
-    assert re.search(r'<mark> +return &#x27;no&#x27;</mark><div class="said">Ridge.fit', module)
+    assert re.search(
+        r'<mark [^>]*> +return &#x27;no&#x27;</mark><div class="said">Ridge.fit', module
+    )
     download = attempt("02-02-10-00-00", "right")
     assert marking.totals(download) == {"a": "2.5"}
     download.unlink()

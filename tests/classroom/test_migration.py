@@ -119,3 +119,12 @@ def test_a_folder_from_before_the_stored_format_is_set_aside_whole(marking):
     assert {name: marking.text(f"earlier-2/{name}") for name in old} == old
     assert marking.text("earlier-1/gradebook.csv") == "0"
     assert [path.name for path in (marking.out / "feedback").iterdir()] == ["a.txt"]
+
+
+def test_the_run_that_converts_it_can_forget_a_student(marking):
+    before = unpack(marking, "moodle")
+    assert b"Ann Ash" in (marking.out / "hwgrader-state/marks.sqlite").read_bytes()
+    del before["1"]
+    assert figures(marking.run("--forget=1").values()) == before
+    files = [path for path in marking.out.rglob("*") if path.is_file()]
+    assert [path.name for path in files if b"Ann Ash" in path.read_bytes()] == []

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from hwgrader.classroom.similarity import find_pairs
+from hwgrader.classroom.similarity import Mistake, find_pairs
 from tests.classroom.toy import blackboard, code, rows_of
 from tests.grader.corpus import CORRECT, FUNCTIONS, GRAD1, MSE, WRONG, edited, first
 
@@ -30,7 +30,10 @@ def ordinary(rng, size):
     for number in range(size):
         wrong = {case[0]: case[:3] for case in rng.sample(WRONG, rng.randrange(4))}
         edits = wrong.values() or rng.choice(list(CORRECT.values()))
-        students[f"s{number}"] = edited(*edits), {(name, new) for name, _, new in wrong.values()}
+        students[f"s{number}"] = (
+            edited(*edits),
+            {Mistake(n, new, False) for n, _, new in wrong.values()},
+        )
     return students
 
 
@@ -46,7 +49,7 @@ def pairs(students, given=()):
 
 
 @pytest.mark.parametrize("size", [2, 5, 12, 40, 150])
-def test_ordinary_answers_accuse_nobody(size):
+def test_ordinary_answers_make_no_pair(size):
     assert pairs(ordinary(random.Random(size), size)) == {}
 
 
@@ -54,7 +57,7 @@ def test_ordinary_answers_accuse_nobody(size):
     ("edit", "wrong", "copy", "words"),
     [
         (first(MSE, NOTES), set(), dict, "2 rare lines of comments"),
-        (first(MSE, ODD), {(MSE, "odd")}, disguised, f"wrong code in {MSE}"),
+        (first(MSE, ODD), {Mistake(MSE, "odd", False)}, disguised, f"wrong code in {MSE}"),
         (first(GRAD1, LONG), set(), disguised, "6 rare statements"),
     ],
 )
@@ -70,6 +73,61 @@ def test_a_copy_is_found_unless_it_was_given_or_is_common(edit, wrong, copy, wor
 def test_a_docstring_from_another_edition_of_the_handout_is_no_evidence():
     files = edited(first(MSE, f'"""{NOTES}"""'))
     assert pairs({"a": (files, set()), "b": (files, set()), "c": (edited(), set())}) == {}
+
+
+@pytest.mark.parametrize("has_mistake", [True, False])
+@pytest.mark.parametrize("comment", ["# calcualte the erorr", "# return the loss", ""])
+def test_one_rare_mistake_and_one_misspelt_comment_count_only_together(comment, has_mistake):
+    students = ordinary(random.Random(0), 12)
+    students["s0"] = edited(first(MSE, "# return the mean loss")), set()
+    work = edited(first(MSE, comment)), {Mistake(MSE, "halved", True)} if has_mistake else set()
+    found = pairs(students | {"a": work, "b": work})
+    assert list(found) == ([("a", "b")] if has_mistake and "erorr" in comment else [])
+
+
+def test_a_helper_that_several_have_is_the_courses_in_any_edition():
+    def with_helper(name, comments):
+        body = "".join(f"    {line}\n" for line in comments.splitlines())
+        return edited() | {"helpers.py": f"def {name}(x):\n{body}    return x[::2]\n".encode()}, []
+
+    students = ordinary(random.Random(0), 20) | dict.fromkeys("ab", with_helper("batches", NOTES))
+    assert list(pairs(students)) == [("a", "b")]
+    assert pairs(students | {"c": with_helper("batches", "")}) == {}
+
+
+def test_short_work_is_found_if_it_is_typed_alike():
+    def typed(space):
+        return edited(first(MSE, "\n".join(f"v{n} ={space}w{n}+ 1" for n in range(7)))), []
+
+    students = ordinary(random.Random(0), 12) | {"a": typed(""), "b": typed(""), "c": typed("  ")}
+    assert list(pairs(students)) == [("a", "b")]
+
+
+def test_the_pair_with_most_in_common_is_first():
+    students = ordinary(random.Random(0), 26)
+    students |= dict.fromkeys("abc", (edited(first(GRAD1, LONG)), []))
+    students |= dict.fromkeys("yz", (edited(first(GRAD1, LONG.replace("axis=0", "0, None"))), []))
+    assert list(pairs(students)) == [("y", "z"), ("a", "b"), ("a", "c"), ("b", "c")]
+
+
+def test_partners_are_no_pair(marking):
+    marking.run(
+        marking.zip(blackboard("ann", code(top=NOTES)) | blackboard("bob", code(top=NOTES)))
+    )
+    assert len(rows_of(marking.out / "similar.csv")) == 1
+    marking.adjust("bob,partner,ann,")
+    marking.run()
+    assert rows_of(marking.out / "similar.csv") == []
+
+
+def test_many_pairs_are_folded(marking):
+    files = {}
+    for number in range(26):
+        notes = re.sub("(?m)$", " " + "xy" * (number // 2 + 1), NOTES)
+        files |= blackboard(f"s{number}", code(top=notes))
+    marking.run(marking.zip(files))
+    shown, _, hidden = marking.text("summary.html").partition("<summary>3 more")
+    assert (shown.count("similar/"), hidden.count("similar/")) == (10, 3)
 
 
 def test_any_bytes_can_be_compared():
@@ -89,7 +147,7 @@ def test_any_bytes_can_be_compared():
         b"\0",
     ]
     for _ in range(200):
-        work = {"f.py": b"".join(rng.choices(alphabet, k=40))}, {("f", "")}
+        work = {"f.py": b"".join(rng.choices(alphabet, k=40))}, {Mistake("f", "", False)}
         assert set(pairs({"a": work, "b": work})) <= {("a", "b")}
 
 
@@ -98,8 +156,10 @@ def test_a_pair_is_shown_side_by_side_and_changes_no_mark_or_feedback(marking):
     rows = marking.run(marking.zip(files | blackboard("cyd", code())))
     (row,) = rows_of(marking.out / "similar.csv")
     assert (row["student"], row["other"]) == ("ann", "bob")
-    assert marking.text(row["page"]).count("<mark># ") == 4
-    assert row["page"] in marking.text("summary.html")
+    level = r"<tr><td>(\d)</td><td><mark[^>]*># .*?<td>(\d)</td><td><mark># "
+    assert re.findall(level, marking.text(row["page"])) == [("1", "2"), ("2", "3")]
+    for page in ("summary.html", "students/ann.html", "students/bob.html"):
+        assert f"{row['page']}#first-match" in marking.text(page)
     assert [*rows["ann"].values()][1:] == [*rows["cyd"].values()][1:]
     assert marking.text("feedback/ann.txt").replace("ann", "cyd") == marking.text(
         "feedback/cyd.txt"

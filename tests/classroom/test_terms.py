@@ -17,6 +17,9 @@ START, END = datetime(2027, 2, 1), datetime(2027, 2, 9)
 DUE, CUTOFF = datetime(2027, 2, 3, 23, 59), datetime(2027, 2, 6, 23, 59)
 EXTENDED = datetime(2027, 2, 7, 23, 59)
 POLICY = "--due", DUE, "--late-penalty=10", "--cutoff", CUTOFF
+SHARED = "split", "due", "attempt", "test_fit"  # with a partner
+SHEETS = "adjustments.csv", "adjustments-jo.csv"
+CHOOSING = "due", "attempt", "partner"  # these choose the work that is graded
 ANSWERS = ["right", "fixed"]
 PEOPLE = [
     ("lee", "Sam", "Lee"),
@@ -46,43 +49,74 @@ class Term:
         self.downloads = []  # each a moment, and the learners in it
         self.delivered = {learner.number: set() for learner in self.learners}
         self.decisions = {}  # by number and item: the value, the reason and the work seen
-        self.shown = {}  # the work that the last finished run reported
+        self.shown = {}  # the attempts that the last finished run reported
         self.answer = "right"
         marking.set_answer(self.answer)
 
     # What the marks should be.
 
-    def counted(self, learner):
-        cutoff = EXTENDED if (learner.number, "due") in self.decisions else CUTOFF
-        attempts = sorted(self.delivered[learner.number])
+    def decided(self, learner, with_others=True):
+        """By item: everyone's rows, then what the partner shares, then the learner's own."""
+
+        def rows_of(number):
+            return {item: d[0] for (n, item), d in self.decisions.items() if n == number}
+
+        own = rows_of(learner.number)
+        if not with_others:
+            return own
+        shared = {i: v for i, v in rows_of(own.get("partner")).items() if i in SHARED}
+        rows = rows_of("*") | shared | own
+        return rows | {"bonus": [r["bonus"] for r in (rows_of("*"), own) if "bonus" in r]}
+
+    def sender(self, learner):
+        return self.system.numbered(self.decided(learner).get("partner", learner.number))
+
+    def counted(self, learner, delivered):
+        decided = self.decided(learner)
+        attempts = sorted(delivered[learner.number])
+        if "attempt" in decided:
+            return attempts[: decided["attempt"]]
+        cutoff = EXTENDED if "due" in decided else CUTOFF
         return [a for a in attempts if a[0] <= cutoff or not self.system.has_times]
 
-    def work_of(self, learner):
-        """All that was sent, the last of it, and what is graded."""
-        attempts = sorted(self.delivered[learner.number])
-        last, graded = ([work for _, work in a[-1:]] for a in (attempts, self.counted(learner)))
-        return {work for _, work in attempts}, last, graded
+    def work_of(self, learner, delivered):
+        """All that they and their partner sent, the last of it, and what is graded."""
+        sender, sent = self.sender(learner), []
+        for number in sorted({learner.number, sender.number}):
+            if works := [work for _, work in sorted(delivered[number])]:
+                sent.append((number, set(works), works[-1]))
+        return sent, [work for _, work in self.counted(sender, delivered)[-1:]]
 
     def expected_total(self, learner):
-        decided = {item: d[0] for (n, item), d in self.decisions.items() if n == learner.number}
+        decided = self.decided(learner)
+        if "excused" in decided:
+            return None
         if "total" in decided:
             return decided["total"]
-        if not (counted := self.counted(learner)):
-            return decided.get("split")
-        split, fit = work = counted[-1][1]
-        points = decided.get("split", 0.5 if split == self.answer else 0)
-        points += 2 if fit == self.answer else 0
-        first_in = min(time for time, sent in counted if sent == work)
-        days = math.ceil((first_in - decided.get("due", DUE)) / timedelta(days=1))
-        return max(0, points - 0.25 * max(0, days)) if self.system.has_times else points
+        if counted := self.counted(self.sender(learner), self.delivered):
+            split, fit = work = counted[-1][1]
+            points = decided.get("split", 0.5 if split == self.answer else 0)
+            points += 2 if fit == self.answer or "test_fit" in decided else 0
+            first_in = min(time for time, sent in counted if sent == work)
+            days = math.ceil((first_in - decided.get("due", DUE)) / timedelta(days=1))
+            if self.system.has_times:
+                points = max(0, points - 0.25 * max(0, days))
+        elif (points := decided.get("split")) is None:
+            return None
+        return max(0, points + sum(decided["bonus"]))
 
     def is_outdated(self, learner):
-        changed = {
-            item: seen != self.work_of(learner)
-            for (number, item), (_, _, seen) in self.decisions.items()
-            if number == learner.number and item != "due"
-        }
-        return changed.get("total", any(changed.values()))
+        changed, sender = {}, self.sender(learner)
+        for (number, item), (_, _, seen) in self.decisions.items():
+            if item in ("due", "seen"):
+                continue
+            if number == learner.number:
+                changed[item] = seen != self.work_of(learner, self.delivered)
+            elif number == sender.number and item in SHARED:
+                changed.setdefault(item, seen != self.work_of(sender, self.delivered))
+        if changed.get("total") is False:
+            return False
+        return changed.get("excused", any(changed.values()))
 
     def row_of(self, rows, learner):
         return rows.get(self.system.id_of(learner)) or rows[learner.username]
@@ -91,7 +125,7 @@ class Term:
 
     def run(self, *args):
         rows = self.marking.run(*args)
-        self.shown = {learner.number: self.work_of(learner) for learner in self.learners}
+        self.shown = {number: set(sent) for number, sent in self.delivered.items()}
         assert len(rows) == len(self.learners)
         for learner in self.learners:
             row, expected = self.row_of(rows, learner), self.expected_total(learner)
@@ -130,23 +164,60 @@ class Term:
     def new_roster(self):
         self.run(*self.export())
 
+    def choices(self, learner):
+        """The items that make sense for this learner, each with a value."""
+        values = {"total": self.rng.choice([0, 1, 1.5]), "split": 0.25, "due": EXTENDED}
+        values |= {"bonus": self.rng.choice([-1, 0.5]), "test_fit": "waived"}
+        values |= {"excused": "yes", "seen": "yes"}
+        # The first two are a team. Only Blackboard and Brightspace number attempts as we do.
+        if learner is self.learners[1]:
+            values["partner"] = self.learners[0].number
+        elif self.shown[learner.number] and isinstance(self.system, (Blackboard, Brightspace)):
+            values["attempt"] = self.rng.randint(1, len(self.shown[learner.number]))
+        return values
+
     def decide(self, learner=None, item=None):
         """Only write the row, so that the next run may bring new work along with it."""
         learner = learner or self.rng.choice(self.learners)
-        item = item or self.rng.choice(["total", "split", "due"])
-        value = {"total": self.rng.choice([0, 1, 1.5]), "split": 0.25, "due": EXTENDED}[item]
-        reason = f"Reason {self.rng.getrandbits(40)}"
-        self.decisions[learner.number, item] = value, reason, self.shown[learner.number]
+        values = self.choices(learner)
+        item = item or self.rng.choice(list(values))
+        if item not in values:
+            return
+        row = values[item], f"Reason {self.rng.getrandbits(40)}"
+        changes_the_work = item in CHOOSING
+        if changes_the_work:  # the rows that are written so far are about the work as it is
+            self.run()
+        self.decisions[learner.number, item] = *row, None
+        self.decisions[learner.number, item] = *row, self.work_of(learner, self.shown)
+        self.write_decisions()
+        if changes_the_work:
+            self.run()
+
+    def choose_an_attempt(self):
+        self.decide(self.rng.choice(self.learners), "attempt")
+
+    def name_a_partner(self):
+        self.decide(self.learners[1], "partner")
+
+    def decide_for_everyone(self):
+        item, value = self.rng.choice([("bonus", 0.25), ("bonus", -0.5), ("test_fit", "waived")])
+        self.decisions["*", item] = value, f"Reason {self.rng.getrandbits(40)}", None
         self.write_decisions()
 
     def write_decisions(self):
-        lines = ["student,item,value,reason"]
+        """Two markers share the rows, differently each time."""
+
+        def id_of(number):
+            by_username = number != "*" and isinstance(self.system, (Blackboard, Brightspace))
+            return self.system.numbered(number).username if by_username else number
+
+        sheets = {name: ["student,item,value,reason"] for name in SHEETS}
         for (number, item), (value, reason, _) in self.decisions.items():
-            by_username = isinstance(self.system, (Blackboard, Brightspace))
-            student = self.system.numbered(number).username if by_username else number
-            lines.append(f"{student},{item},{value},{reason}")
-        self.rng.shuffle(lines)
-        (self.marking.out / "adjustments.csv").write_text("\n".join(lines))
+            typed = id_of(value) if item == "partner" else value
+            sheets[self.rng.choice(SHEETS)].append(f"{id_of(number)},{item},{typed},{reason}")
+        for name, lines in sheets.items():
+            self.rng.shuffle(lines)
+            (self.marking.out / name).write_text("\n".join(lines))
 
     def change_the_assignment(self):
         self.answer = self.rng.choice(ANSWERS)
@@ -192,7 +263,8 @@ class Term:
                 assert learner.grade == old
                 assert row["status"] != "marked elsewhere" or old == BY_HAND
                 continue
-            assert learner.grade == pytest.approx(float(row["total"]) * MAXIMUM / 2.5)
+            total = min(float(row["total"]), 2.5 if isinstance(self.system, Moodle) else math.inf)
+            assert learner.grade == pytest.approx(total * MAXIMUM / 2.5)
             if old == BY_HAND:
                 own = {
                     d[1] for (number, _), d in self.decisions.items() if number == learner.number
@@ -212,14 +284,18 @@ def test_a_term_ends_as_one_run_on_the_same_inputs_does(marking, system, seed):
     marking.give_assignment = False
     events = [term.download, term.decide] * 3 + [term.repeat_a_download, term.new_roster]
     events += term.change_the_assignment, term.move_the_folder, term.interrupt_a_run
+    events += term.choose_an_attempt, term.name_a_partner, term.decide_for_everyone, term.decide
     events += term.enter_a_mark_by_hand, term.upload
     for event in rng.sample(events, len(events)):
         event()
 
     term.downloads.append((END, term.learners))
     term.run(*term.download_of(term.downloads[-1:]), *term.export())
-    for number, item in list(term.decisions):
-        term.decide(term.system.numbered(number), item)
+    # Renew first the rows that choose the work, and a partner's after the sender's.
+    in_order = sorted(term.decisions, key=lambda key: (key[1] not in CHOOSING, key[1] == "partner"))
+    for number, item in in_order:
+        if number != "*":
+            term.decide(term.system.numbered(number), item)
     rows = term.upload()
     assert "work changed" not in {row["status"] for row in rows.values()}
     for learner in term.learners:
@@ -235,7 +311,8 @@ def test_a_term_ends_as_one_run_on_the_same_inputs_does(marking, system, seed):
     term.write_decisions()
     downloads = sorted(term.downloads, key=lambda download: download[0])
     if system is Moodle:
-        (marking.out / "adjustments.csv").unlink()
+        for name in SHEETS:
+            (marking.out / name).unlink()
         for download in downloads:
             marking.run(*term.download_of([download]))
         term.write_decisions()

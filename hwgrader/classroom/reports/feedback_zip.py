@@ -13,7 +13,7 @@ from hwgrader.classroom.marks import Mark
 from hwgrader.intake.systems import System
 
 
-def _zipped(files: Mapping[str, bytes]) -> bytes:
+def zipped(files: Mapping[str, bytes]) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for path, content in files.items():
@@ -24,7 +24,7 @@ def _zipped(files: Mapping[str, bytes]) -> bytes:
 
 
 def _as_zip(text: str) -> bytes:
-    return _zipped({"feedback.txt": text.encode()})
+    return zipped({"feedback.txt": text.encode()})
 
 
 def _as_notebook(text: str) -> bytes:
@@ -81,4 +81,4 @@ def feedback_zip(system: System, marks: Iterable[Mark]) -> tuple[bytes, list[str
             files[entry[0]] = entry[1]
         else:
             left_out.append(mark.student.id)
-    return _zipped(files), left_out
+    return zipped(files), left_out

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +15,20 @@ from hwgrader.output import write_whole
 
 # What hwgrader wrote before it kept any state in a marks folder.
 _OLDEST_REPORTS = ("gradebook.csv", "summary.html", "feedback")
+
+
+def file_stems(students: list[str]) -> dict[str, str]:
+    """Name a file for each id: safe on any system, and distinct even where case is ignored."""
+    uses = Counter(student.lower() for student in students)
+
+    def stem(student: str) -> str:
+        safe = re.sub(r"[^A-Za-z0-9_. -]|^[. -]", "_", student)[:60]
+        reserved = re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", safe)
+        if safe and safe == student and uses[student.lower()] == 1 and not reserved:
+            return safe
+        return f"{safe.replace('.', '_')}~{digest(ascii(student).encode())[:10]}"
+
+    return {student: stem(student) for student in students}
 
 
 class ReportFiles:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from hwgrader.classroom.marks import Mark, Status
+from hwgrader.classroom.scheme import Scheme
 from hwgrader.classroom.sheets import csv_bytes
-from hwgrader.classroom.student import Scheme
 
 
 def _notes(mark: Mark) -> str:

@@ -7,33 +7,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from urllib.parse import quote
 
 from hwgrader.classroom.listing import MAX_LINES
+from hwgrader.classroom.reports.style import STYLE
 from hwgrader.output import printable
 
-_HEAD = """\
+_HEAD = f"""\
 <!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<style>
-body { font: 15px/1.45 system-ui, sans-serif; color: #1c2430; background: #fff;
-       max-width: 66rem; margin: 1.5rem auto; padding: 0 1rem; overflow-wrap: break-word }
-body:has(.sides) { max-width: 110rem }
-h1 { font-size: 1.6rem; margin: .5rem 0 } h2 { font-size: 1.2rem; margin: 1.8rem 0 .5rem }
-a { color: #1c5fa5 } p, summary { margin: .5rem 0 } .quiet { color: #596473 }
-table { border-collapse: collapse; width: 100% }
-th, td { text-align: left; vertical-align: top; padding: .3rem .9rem .3rem 0;
-         border-bottom: 1px solid #dde2e8; white-space: pre-line }
-td { max-width: 36rem } td:has(.bar) { width: 40% } .bar { height: 1.1rem; background: #2f6fb0 }
-.notice { background: #fff4d6; border-left: 4px solid #d99a00; padding: .4rem .7rem }
-pre, .code { font: 13px/1.4 ui-monospace, Consolas, monospace; background: #f6f8fa;
-             white-space: pre-wrap; overflow-wrap: anywhere; margin: 0 }
-pre { padding: .6rem } .code { padding: .4rem 0 .4rem 3.6em } li::marker { color: #6e7887 }
-.code li { min-height: 1.4em } mark { display: block; background: #ffe1dc; min-height: 1.4em }
-.said { font: 14px/1.4 system-ui, sans-serif; color: #a31d0b; padding: .1rem 0 .3rem }
-.sides { display: grid; grid-template-columns: 1fr 1fr; gap: 1rem }
-.sides mark { background: #fff0b8 }
-</style>
+<style>{STYLE}</style>
 """
 
 
@@ -67,17 +50,44 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Html:
     return tag("table", join([head, *body], "\n")) if body else Html()
 
 
-def section(title: str, *content: Html) -> Html:
+def short(text: str) -> Html:
+    """A cell of a wide table that is never wrapped."""
+    return tag('span class="short"', text)
+
+
+def wide_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Html:
+    """On a narrow screen each row is a block, in which all but the first cell have a label."""
+    cells = ["td", *(f'td data-label="{join([h])}"' if h else "td" for h in header[1:])]
+    body = [tag("tr", *map(tag, cells, row)) for row in rows]
+    head = tag("tr", *(tag("th", cell) for cell in header))
+    return tag('table class="wide"', join([head, *body], "\n")) if body else Html()
+
+
+def folded(summary: str, *content: Html) -> Html:
+    return tag("details", tag("summary", summary), *content)
+
+
+def folded_table(header: Sequence[str], rows: Sequence[Sequence[object]], shown: int) -> Html:
+    first, rest = wide_table(header, rows[:shown]), rows[shown:]
+    return join([first, folded(f"{len(rest)} more", wide_table(header, rest))]) if rest else first
+
+
+def section(title: str, *content: Html, anchor: str = "") -> Html:
     """Nothing at all, if there is no content."""
-    return join([tag("h2", title), *content], "\n") if any(content) else Html()
+    heading = tag(f'h2 id="{anchor}"' if anchor else "h2", title)
+    return join([heading, *content], "\n") if any(content) else Html()
 
 
-def listing(lines: list[str], marked: Mapping[int, Sequence[Html]]) -> Html:
-    """Number the lines. Highlight those in `marked`, and put its remarks under them."""
+def listing(lines: list[str], marked: Mapping[int, Sequence[Html]], anchor: str) -> Html:
+    """Number the lines. Highlight those in `marked`, and put its remarks under them.
+
+    A highlighted line can be linked to, as `anchor` followed by its number.
+    """
     items = join(["\n".join(lines)]).split("\n")
     for number, remarks in marked.items():
         if 0 < number <= len(items):
-            items[number - 1] = tag("mark", Html(items[number - 1])) + "".join(remarks)
+            line = tag(f'mark id="{anchor}{number}"', Html(items[number - 1]))
+            items[number - 1] = line + "".join(remarks)
     more = Html()
     if len(lines) == MAX_LINES:
         more = tag("p", f"Only the first {MAX_LINES:,} lines are shown.")

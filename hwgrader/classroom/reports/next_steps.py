@@ -45,10 +45,14 @@ def _upload_steps(roster: Roster, upload: str) -> Iterator[str]:
 
 
 def next_steps(
-    course: Course, marks: Sequence[Mark], upload: str, without_feedback: Sequence[str]
+    course: Course,
+    marks: Sequence[Mark],
+    maximum: float,
+    upload: str,
+    without_feedback: Sequence[str],
 ) -> Iterator[str]:
     """`upload` is the name of the marks file, and feedback.zip lacks those `without_feedback`."""
-    waiting = sum(bool(mark.looks) or mark.status is Status.UNFINISHED for mark in marks)
+    waiting = sum(mark.waits for mark in marks)
     if waiting:
         yield (
             f"Look at the {counted(waiting, 'student')} that summary.html lists, add your "
@@ -57,6 +61,8 @@ def next_steps(
     if not (roster := course.roster):
         yield f"For a file to upload, export {_EXPORTS[course.system]}, and give it as --roster."
         return
+    if excused := [m.student.id for m in marks if m.student.decisions.excused and m.student.person]:
+        yield f"Excuse {listed(excused, 20)} in {roster.system} yourself: they are not uploaded."
     if not any(mark.status is Status.MARKED for mark in marks):
         return
     if not course.roster_is_fresh:
@@ -67,6 +73,9 @@ def next_steps(
             "If marks were entered or uploaded since your last export, the upload would "
             f"{risk}. If so, export {_EXPORTS[roster.system]} again, and give it as --roster."
         )
+    above = [m.student.id for m in marks if m.status is Status.MARKED and (m.total or 0) > maximum]
+    if above and roster.system is not System.MOODLE:
+        yield f"Check that {roster.system} lets a mark pass the maximum, for {listed(above)}."
     yield from _upload_steps(roster, upload)
     if without_feedback:
         yield (

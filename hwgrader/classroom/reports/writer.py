@@ -2,57 +2,54 @@
 
 from __future__ import annotations
 
-import re
 import sys
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hwgrader.assignment.folder import Assignment
-from hwgrader.classroom.assessment import assess
+from hwgrader.classroom.assessment import assess, settle_what_was_seen
 from hwgrader.classroom.course import Course
-from hwgrader.classroom.decisions import Seen, last_reported
 from hwgrader.classroom.existing_marks import ExistingMarks
-from hwgrader.classroom.folder import MarksFolder, digest
+from hwgrader.classroom.folder import MarksFolder, digest_of
 from hwgrader.classroom.marks import Mark, Status
 from hwgrader.classroom.reports.feedback import student_feedback
 from hwgrader.classroom.reports.feedback_zip import feedback_zip
-from hwgrader.classroom.reports.files import ReportFiles, writing_reports
+from hwgrader.classroom.reports.files import ReportFiles, file_stems, writing_reports
 from hwgrader.classroom.reports.gradebook import gradebook_csv
+from hwgrader.classroom.reports.moves import moved_marks
 from hwgrader.classroom.reports.next_steps import next_steps
-from hwgrader.classroom.reports.pages import student_page
 from hwgrader.classroom.reports.similar import write_similar
-from hwgrader.classroom.reports.summary import figure, summary_page
+from hwgrader.classroom.reports.site import Site
+from hwgrader.classroom.reports.student_page import student_page
+from hwgrader.classroom.reports.summary import headline, summary_page
 from hwgrader.classroom.reports.upload import marks_file
-from hwgrader.classroom.student import Scheme, Student
+from hwgrader.classroom.scheme import Scheme
+from hwgrader.classroom.seen import graded_digest
+from hwgrader.classroom.sheets import Sheet, csv_bytes
+from hwgrader.classroom.similarity import Pair
+from hwgrader.classroom.student import Student
 from hwgrader.classroom.work import open_job
 from hwgrader.intake.systems import System
 from hwgrader.output import counted, listed, printable
 from hwgrader.result import Result
 
+MOVES_SHOWN = 20
 _NO_TIMES = {
     System.CANVAS: "Use Canvas's own late policy.",
     System.MOODLE: "Give --roster a fresh grading worksheet, in English, which has them.",
 }
 
 
-def file_stems(students: list[str]) -> dict[str, str]:
-    """Name a file for each id: safe on any system, and distinct even where case is ignored."""
-    uses = Counter(student.lower() for student in students)
-
-    def stem(student: str) -> str:
-        safe = re.sub(r"[^A-Za-z0-9_. -]|^[. -]", "_", student)[:60]
-        reserved = re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", safe)
-        if safe and safe == student and uses[student.lower()] == 1 and not reserved:
-            return safe
-        return f"{safe.replace('.', '_')}~{digest(ascii(student).encode())[:10]}"
-
-    return {student: stem(student) for student in students}
-
-
 def _say(line: str) -> None:
     print(printable(line))
+
+
+def _has_remarks(result: Result) -> bool:
+    """A page needs no other result, and those of a large class would fill the memory."""
+    if any(file.fault or file.slips for file in result.files):
+        return True
+    return any(function.faults or function.advice for function in result.functions)
 
 
 @dataclass
@@ -62,16 +59,15 @@ class Reports:
     course: Course
     scheme: Scheme
     faults: dict[str, str]  # the grader's own, by job
+    sheet: Sheet | None  # adjustments.csv
 
     def _result(self, job: str) -> Result:
         if job in self.faults:
             return Result(grader_fault=self.faults[job])
         return Result.from_dict(self.folder.cache.get(job))
 
-    def _write_students(
-        self, files: ReportFiles, students: list[Student], stems: dict[str, str]
-    ) -> list[Mark]:
-        """Work out each mark, and write the student's feedback and page."""
+    def _assess(self, students: list[Student]) -> tuple[list[Mark], list[Result | None]]:
+        results = []
         course, scheme, marks = self.course, self.scheme, []
         existing = ExistingMarks(self.folder, course.roster, scheme) if course.roster else None
         has_times = any(a.time for s in students if s.work for a in s.work.attempts)
@@ -82,14 +78,30 @@ class Reports:
             mark, result = assess(student, scheme, self._result, has_times)
             if existing:
                 existing.review(mark, course.roster_doubts.get(student.id))
-            mark.feedback = student_feedback(mark, scheme, result)
-            if mark.feedback:
-                files.write(f"feedback/{stems[student.id]}.txt", mark.feedback)
-            sources = open_job(self.folder, student.work.job)[0] if student.work else {}
-            page = student_page(mark, scheme, result, sources)
-            files.write(f"students/{stems[student.id]}.html", page)
+            settle_what_was_seen(mark, scheme)
+            mark.feedback = student_feedback(mark, scheme, result, course.roster)
             marks.append(mark)
-        return marks
+            results.append(result if result and _has_remarks(result) else None)
+        return marks, results
+
+    def _write_students(
+        self,
+        files: ReportFiles,
+        site: Site,
+        marks: list[Mark],
+        results: list[Result | None],
+        pairs: dict[str, Pair],
+    ) -> None:
+        pairs_of: dict[str, dict[str, Pair]] = defaultdict(dict)
+        for path, pair in pairs.items():
+            for id_ in pair.students:
+                pairs_of[id_][path] = pair
+        for mark, result in zip(marks, results):
+            id_, work = mark.student.id, mark.student.work
+            if mark.feedback:
+                files.write(f"feedback/{site.stems[id_]}.txt", mark.feedback)
+            sources = open_job(self.folder, work.job)[0] if work else {}
+            files.write(site.page_of(id_), student_page(site, mark, result, sources, pairs_of[id_]))
 
     def _write_upload(self, files: ReportFiles, marks: list[Mark]) -> tuple[list[str], list[str]]:
         """Return the names of the files, and the students who are not in feedback.zip."""
@@ -106,33 +118,30 @@ class Reports:
         files.write("feedback.zip", content)
         return [name, "feedback.zip"], left_out
 
-    def _moved(self, marks: list[Mark]) -> Iterator[str]:
-        """Compare with the last run that finished."""
+    def _report_moves(self, files: ReportFiles, marks: list[Mark]) -> list[str]:
+        """Return the lines for the terminal. If they are many, all go into a file."""
         if not (reported := self.folder.reported.as_dict()):
-            return
-        lines = []
-        for mark in marks:
-            student, now = mark.student, figure(mark.total)
-            last = last_reported(reported, student.ids) or {"total": None, "tested": None}
-            if mark.total != last["total"]:
-                lines.append(f"  {student.id}: {figure(last['total'])} -> {now}")
-            elif mark.tested != last["tested"] and student.decisions.rows:
-                tests = f"the tests went from {figure(last['tested'])} to {figure(mark.tested)}"
-                lines.append(f"  {student.id}: still {now} by hand, but {tests}")
-        listed_now = {id_ for mark in marks for id_ in mark.student.ids}
-        for id_, last in reported.items():
-            if id_ not in listed_now and last["total"] is not None:
-                lines.append(f"  {id_}: {figure(last['total'])} -> no longer in the class")
-        yield "Marks that moved:" if lines else "No mark moved."
-        yield from lines
+            return []
+        if not (moves := list(moved_marks(reported, marks))):
+            return ["No mark moved."]
+        lines = ["Marks that moved:", *(f"  {move}" for move in moves[:MOVES_SHOWN])]
+        if rest := moves[MOVES_SHOWN:]:
+            files.write("moved.csv", csv_bytes(["student", "old", "new", "note"], moves))
+            lines.append(f"  and {len(rest)} more: all are in {self.folder.path / 'moved.csv'}")
+        return lines
 
     def _record(self, marks: list[Mark]) -> None:
         """Record what these reports show, which is what the next decisions are about."""
         self.folder.reported.clear()
         for mark in marks:
-            seen = Seen.of(mark.student.work, mark.other_mark)
-            record = {"total": mark.total, "tested": mark.tested, "seen": seen}
-            self.folder.reported[mark.student.id] = record
+            student, concerns = mark.student, [digest_of(text) for text in mark.concerns]
+            attempts = student.own_work.attempts if student.own_work else []
+            self.folder.reported[student.id] = {
+                "total": mark.total,
+                "tested": mark.tested,
+                "seen": replace(student.seen_now, other_mark=mark.other_mark, concerns=concerns),
+                "attempts": [graded_digest(a.job) if a.job else None for a in attempts],
+            }
 
     def _facts(self, marks: list[Mark], confinements: list[str]) -> list[str]:
         statuses = Counter(mark.status.value for mark in marks).most_common()
@@ -150,18 +159,21 @@ class Reports:
         """Return the exit code: 1 if the grader's fault left anyone without a mark, else 0."""
         folder, course = self.folder, self.course
         stems = file_stems([student.id for student in students])
-        pages = {student: f"students/{stem}.html" for student, stem in stems.items()}
+        by_id = {student.id: student for student in students}
+        site = Site(folder.path, self.scheme, course.roster, self.sheet, by_id, stems)
         with writing_reports(folder) as files:
-            marks = self._write_students(files, students, stems)
+            marks, results = self._assess(students)
+            pairs = write_similar(files, folder, self.assignment, marks, site)
+            self._write_students(files, site, marks, results, pairs)
             files.write("gradebook.csv", gradebook_csv(self.scheme, marks))
             uploads, without_feedback = self._write_upload(files, marks)
-            steps = list(next_steps(course, marks, "".join(uploads[:1]), without_feedback))
-            pairs = write_similar(files, folder, self.assignment, marks, pages)
+            upload, maximum = "".join(uploads[:1]), self.scheme.maximum
+            steps = list(next_steps(course, marks, maximum, upload, without_feedback))
             facts = self._facts(marks, confinements)
             about = [f"Students: {len(marks)}. Layout: {course.system}. {facts[0]}", *facts[1:]]
-            summary = summary_page(self.scheme, marks, pages, pairs, about, course.notices)
+            summary = summary_page(site, marks, pairs, about, course.notices)
             files.write("summary.html", summary)
-            moved = list(self._moved(marks))
+            moved = self._report_moves(files, marks)
             self._record(marks)
 
         doubts = [f"{student}: {doubt}." for student, doubt in course.roster_doubts.items()]
@@ -172,6 +184,7 @@ class Reports:
             _say(f"Moved {where}. Changes that last go in adjustments.csv.")
         written = ["gradebook.csv", "feedback/", "similar.csv", *uploads]
         _say(f"Wrote {', '.join(written)} in {folder.path}.")
+        _say(" ".join(headline(marks, bool(course.roster))))
         looks = sum(bool(mark.looks) for mark in marks)
         _say(f"To look at by hand: {looks}, and {counted(len(pairs), 'similar pair')}.")
         _say(f"Open {folder.path / 'summary.html'}")
