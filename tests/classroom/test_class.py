@@ -75,7 +75,8 @@ def test_the_instructors_page_runs_as_typed(hwgrader, tmp_path):
 
     (out / "adjustments.csv").write_text(re.search("```csv\n(.*?)```", page, re.DOTALL)[1])
     said = hwgrader(*again, cwd=tmp_path).stdout
-    assert "To grade: 0." in said and "student031: none -> 0" in said
+    totals = {row["student"]: row["total"] for row in rows_of(out / "gradebook.csv")}
+    assert "To grade: 0." in said and f"student031: none -> {totals['student002']}\n" in said
     assert len(rows_of(out / "upload.csv")) == 30
 
 
