@@ -6,12 +6,12 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 
 from hwgrader.classroom.adjustments import ATTEMPT, EXCUSED, PARTNER, SEEN, TOTAL
-from hwgrader.classroom.costs import total_score
 from hwgrader.classroom.folder import digest_of
 from hwgrader.classroom.marks import Mark, Status, add_up
 from hwgrader.classroom.scheme import Scheme
 from hwgrader.classroom.similarity import Mistake
 from hwgrader.classroom.student import Student
+from hwgrader.classroom.waivers import total_score
 from hwgrader.classroom.work import Work
 from hwgrader.intake.systems import System
 from hwgrader.output import counted

@@ -8,10 +8,10 @@ from enum import Enum
 from typing import NamedTuple
 
 from hwgrader.classroom.adjustments import ATTEMPT, DUE, EVERYONE, EXCUSED, PARTNER, TOTAL, Row
-from hwgrader.classroom.costs import function_scores
 from hwgrader.classroom.scheme import Scheme
 from hwgrader.classroom.similarity import Mistake
 from hwgrader.classroom.student import Student
+from hwgrader.classroom.waivers import function_scores
 from hwgrader.output import counted
 from hwgrader.result import Result, tidy
 from hwgrader.times import format_time

@@ -26,7 +26,7 @@ def read_off(sources, answer="right"):
     functions = []
     for name, points in POINTS.items():
         right = re.search(rf"def {name.split('.')[-1]}\(.*\n +return '{answer}'", text)
-        fault = None if right else Fault("it is wrong")
+        fault = None if right else Fault("it is wrong", cost=points)
         outcomes = [
             Outcome("its value", points, fault, name=f"test_toy.py::test_{name.split('.')[-1]}")
         ]

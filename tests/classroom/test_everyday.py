@@ -2,8 +2,8 @@
 
 import pytest
 
-from hwgrader.classroom.costs import total_score
 from hwgrader.classroom.scheme import GradedTest, Scheme
+from hwgrader.classroom.waivers import total_score
 from hwgrader.errors import InputError
 from hwgrader.result import Fault, FunctionMark, Outcome, Result
 from tests.classroom.toy import DUE, blackboard, blackboard_roster, code, moodle, rows_of, worksheet
@@ -194,8 +194,8 @@ def test_a_written_part_may_be_called_bonus(graded):
 def test_waiving_gives_back_no_more_than_a_near_miss_cost():
     """Three tests of 2 points fail for one mistake, which costs 3."""
     fault = Fault("the sign is wrong")
-    outcomes = [Outcome("", 2, fault, name=name) for name in "abc"] + [Outcome("", 4, name="d")]
-    result = Result([FunctionMark("f", "f.py", outcomes, [fault], credit=3)])
+    outcomes = [Outcome("", 2, fault, credit, name) for credit, name in enumerate("abc")]
+    result = Result([FunctionMark("f", "f.py", [*outcomes, Outcome("", 4, name="d")], [fault])])
     scores = [total_score(result, set(waived)) for waived in ("", "d", "a", "ab", "abc")]
     assert scores == [7, 7, 7, 8, 10]
 

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from hwgrader.classroom.adjustments import FILE
-from hwgrader.classroom.costs import fault_costs
 from hwgrader.classroom.folder import FILES, SHOWN
 from hwgrader.classroom.listing import lines_of, owners
 from hwgrader.classroom.marks import Mark, Status
@@ -102,9 +101,11 @@ def _remarks(result: Result, files: Files, waived: Collection[str]) -> Iterator[
             cost = "no further cost" if number and file.cost else _cost(file.cost)
             yield _remark(file.name, slip, cost, file.name, files, "")
     for function in result.functions:
-        costs, where = fault_costs(function, waived), (function.file, files, function.name_in_file)
+        where = function.file, files, function.name_in_file
+        is_waived = any(outcome.fault and outcome.name in waived for outcome in function.outcomes)
         for fault in function.faults:
-            yield _remark(function.name, fault, _cost(costs[fault.sentence]), *where)
+            cost = _cost(fault.cost) + (", before waivers" if is_waived and fault.cost else "")
+            yield _remark(function.name, fault, cost, *where)
         for fault in function.advice:
             yield _remark(function.name, fault, _cost(0), *where)
 
