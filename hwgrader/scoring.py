@@ -17,6 +17,7 @@ from hwgrader.runner.records import FileRecord, FunctionRecord, SubmissionRecord
 from hwgrader.runner.suite import GradedFunction, Test
 
 MAX_SLIPS = 20  # that are reported for one file
+_SMALL_SHARE = 0.02  # of the tests' points, where the settings give no `slip_cost`
 
 
 def score(
@@ -28,7 +29,7 @@ def score(
     share = assignment.near_miss_share
     small_cost = assignment.slip_cost
     if small_cost is None:
-        small_cost = sum(function.points for function in functions) / 50
+        small_cost = _SMALL_SHARE * sum(function.points for function in functions)
     mismatches = [d.mismatch for d in diagnoses.values() if d.mismatch]
 
     marks = []
@@ -68,36 +69,69 @@ def _mark(
     }
     failed = {r.test: r.fault for r in record.tests if r.fault and r.test not in diagnosis.excused}
     account = _Account(function)
+    _charge_causes(account, diagnosis.causes, failed, limits)
+    _charge_other_failures(account, failed)
+    if diagnosis.is_unrelated:
+        _charge_luck(account, function)
+    if mismatches:
+        _charge_mismatch(account, function, mismatches[0], share)
+    advice = _charge_findings(account, function, diagnosis.findings, limits[Severity.HARMLESS])
+    account.tell(*diagnosis.remarks)
+    return FunctionMark(function.label, function.file, account.outcomes(), account.priced(), advice)
 
-    # A cause costs the tests that it fails, up to the limit for its severity. Where two causes
-    # fail one test, the one that fails fewer tests pays first.
-    causes = [c for c in diagnosis.causes if not c.tests.isdisjoint(failed)]
+
+def _charge_causes(
+    account: _Account,
+    causes: Sequence[Cause],
+    failed: Mapping[Test, Fault],
+    limits: Mapping[Severity, float],
+) -> None:
+    """A cause costs the tests that it fails, up to the limit for its severity.
+
+    Where two causes fail one test, the one that fails fewer tests pays first.
+    """
+    causes = [cause for cause in causes if not cause.tests.isdisjoint(failed)]
     for cause in causes:
         account.tell(cause.fault, *cause.also)
     for cause in sorted(causes, key=lambda cause: len(cause.tests)):
         account.charge(cause.fault, _failed_by(cause, failed), limits[cause.severity])
 
-    # Any other test that fails loses its points.
+
+def _charge_other_failures(account: _Account, failed: Mapping[Test, Fault]) -> None:
+    """A test that fails for no known cause loses its points."""
     for test in sorted(failed, key=lambda test: bool(test.checks)):
         if test not in account.faults:
             account.charge(failed[test], [test])
 
-    # What a function passes while it computes something else altogether, it passes by luck.
-    if diagnosis.is_unrelated and account.told:
+
+def _charge_luck(account: _Account, function: GradedFunction) -> None:
+    """What a function passes while it computes something else altogether, it passes by luck."""
+    if account.told:
         account.charge(account.told[0], function.tests)
 
-    # A fault that shows only in a caller's tests costs the best test that is left, and no more
-    # than those tests or a near miss in the callee would.
-    for mismatch in mismatches[:1]:
-        passed = [test for test in function.tests if test not in account.faults]
-        passed.sort(key=lambda test: (test in mismatch.tests, test.points), reverse=True)
-        most = min(_points(mismatch.tests), share * mismatch.callee.points)
-        account.charge(mismatch.fault, passed[:1], most)
 
-    # A free check costs the test that names it. One that only the settings name costs little,
-    # and one that nothing names is advice.
+def _charge_mismatch(
+    account: _Account, function: GradedFunction, mismatch: Mismatch, share: float
+) -> None:
+    """A fault that shows only in a caller's tests costs the best test that is left.
+
+    It costs no more than those tests, or a near miss in the callee, would.
+    """
+    passed = [test for test in function.tests if test not in account.faults]
+    passed.sort(key=lambda test: (test in mismatch.tests, test.points), reverse=True)
+    most = min(_points(mismatch.tests), share * mismatch.callee.points)
+    account.charge(mismatch.fault, passed[:1], most)
+
+
+def _charge_findings(
+    account: _Account, function: GradedFunction, findings: Mapping[Check, Fault], small_cost: float
+) -> list[Fault]:
+    """A free check costs the test that names it, or little if only the settings name it.
+
+    What a check finds that nothing names is returned, as advice.
+    """
     advice = []
-    for check, fault in diagnosis.findings.items():
+    for check, fault in findings.items():
         if check not in function.charged_checks:
             advice.append(fault)
             continue
@@ -106,13 +140,11 @@ def _mark(
             key=lambda t: (check not in t.checks, t in account.faults, not t.points, t.points),
         )
         if payer not in account.faults:
-            most = payer.points if check in payer.checks else limits[Severity.HARMLESS]
+            most = payer.points if check in payer.checks else small_cost
             account.charge(fault, [payer], most, by_test=check in payer.checks)
         elif check is not Check.SHAPE:  # or that test has said it already
             account.tell(fault)
-
-    account.tell(*diagnosis.remarks)
-    return FunctionMark(function.label, function.file, account.outcomes(), account.priced(), advice)
+    return advice
 
 
 def _failed_by(cause: Cause, failed: Mapping[Test, Fault]) -> list[Test]:

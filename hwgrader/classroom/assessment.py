@@ -31,7 +31,7 @@ def _located(slip: Fault, file: str) -> str:
     if not slip.line:
         return _brief(slip)
     module = "" if slip.file in ("", file) else f"{slip.file}, "
-    return f"{module}line {slip.line}: {_brief(slip)}"
+    return f"{module}{slip.place}: {_brief(slip)}"
 
 
 def _note_result(mark: Mark, result: Result) -> None:

@@ -9,9 +9,9 @@ from dataclasses import replace
 from hwgrader.assignment.checks import Check
 from hwgrader.diagnosis import stubs
 from hwgrader.diagnosis.causes import Cause, Diagnosis, Severity
+from hwgrader.diagnosis.find_cause import Explanation, explain
 from hwgrader.diagnosis.known_mistakes import KnownMistakes
 from hwgrader.diagnosis.mismatch import find_mismatch
-from hwgrader.diagnosis.own_cause import Explanation, explain
 from hwgrader.result import Fault, Kind, Reason
 from hwgrader.runner import isolation
 from hwgrader.runner.checks import check_function
@@ -150,9 +150,8 @@ class _Diagnoser:
             overrides = self._overrides(record.replaced, self._edits)
             edited = self._runner.run_all(record.function, overrides)
             tests = min(edited, tests, key=isolation.trouble)
-        for cause in self._explain(tests).causes[:1]:
-            if cause.severity is Severity.UNKNOWN and not cause.fault.fix:
-                return
+        cause = next(iter(self._explain(tests).causes), None)
+        if cause and (cause.severity is not Severity.UNKNOWN or cause.fault.fix):
             others = " or ".join(other.label for other in record.replaced)
             note = f"This cancels the mistake in {others}, so it costs nothing: mend both"
             yield replace(cause.fault, sentence=f"{cause.fault.sentence.rstrip('.')}. {note}")

@@ -90,7 +90,10 @@ def _mismatch(
     tested = (each for test in callee.tests for each in runner.baseline.tests[test].calls)
     kinds = {item for each in tested for item in _kinds(runner, call, *each.arguments)}
     is_usual = kinds.issuperset(_kinds(runner, call, call.args, call.kwargs))
-    if is_usual:
+    if callee.name in caller.also_calls:  # the test made the call, and the caller may not have
+        is_usual = True
+        sentence = f"{fault.sentence.rstrip('.')}, in a test of {caller.label}"
+    elif is_usual:
         sentence = f"{fault.sentence.rstrip('.')}, on an input that {caller.label} gives it"
     else:
         sentence = f"it gives {callee.label} an input of another kind than was asked for"

@@ -45,6 +45,7 @@ class Search:
         It is tried on the first of `cases`, and confirmed on the rest. If it leaves no part wrong,
         the tests in `failed` must pass as well.
         """
+        edits = [edit for edit in edits if not self._attempt.runner.program.is_given(edit.file)]
         screened = self._screened(edits, cases[0], goal, tries)
         for _, edit in zip(range(_MAX_CONFIRMATIONS), screened):
             edited, after = self._attempt.trying(edit.definition), []

@@ -41,9 +41,9 @@ def ignores_input(records: Sequence[TestRecord]) -> bool:
             if call.is_of(record.test.function) and value is not None and not _is_object(value):
                 shape, content = _fingerprint(value)
                 contents[shape].add(content)
-                inputs[shape].add(call.encoded)
-                given = (arg for arg in call.given.values() if not _is_object(arg))
-                echoes.append(any(_fingerprint(arg) == (shape, content) for arg in given))
+                given = [_fingerprint(arg) for arg in call.given.values() if _is_data(arg)]
+                inputs[shape].add(tuple(given))
+                echoes.append((shape, content) in given)
                 failed |= bool(record.fault)
                 if len(contents[shape]) > 1 and not all(echoes):
                     return False
@@ -57,6 +57,11 @@ def ignores_input(records: Sequence[TestRecord]) -> bool:
 def _is_object(value: Any) -> bool:
     boxed = isinstance(value, np.ndarray) and value.dtype == object and not value.ndim
     return isinstance(value.item() if boxed else value, Remote)
+
+
+def _is_data(value: Any) -> bool:
+    """Two objects or two functions may be alike in all but their identity, so they do not count."""
+    return not (_is_object(value) or callable(value))
 
 
 def _fingerprint(value: Any) -> tuple[Any, Any]:

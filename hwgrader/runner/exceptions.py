@@ -57,8 +57,8 @@ def rebuilt(error: Error, fault: Fault, own: Mapping[str, type]) -> BaseExceptio
 
 def warn_again(classes: Sequence[str], text: str, own: Mapping[str, type]) -> None:
     """Repeat a warning of the student's, for `pytest.warns` and the like."""
-    for kind in _known(classes, own, Warning)[:1]:
-        warnings.warn(text, kind, stacklevel=2)
+    if kinds := _known(classes, own, Warning):
+        warnings.warn(text, kinds[0], stacklevel=2)
 
 
 def fault_of(error: BaseException, title: str, wanted: str, results: dict[str, str]) -> Fault:

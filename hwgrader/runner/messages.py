@@ -93,6 +93,8 @@ def explain(classes: tuple[str, ...], text: str, packages: tuple[str, ...]) -> F
             f"it imports {module[1]}, which is neither a file that was handed in nor part of "
             f"{allowed} or the standard library"
         )
+        if module[1] in packages:  # and yet missing, so a file that may not use it has asked
+            sentence = f"it imports {module[1]}, which only some of the assignment's files may use"
         return Fault(sentence, evidence, Reason.MISSING_MODULE)
     for pattern, sentence in _BY_TEXT.items():
         if match := re.search(pattern, text[:300]):

@@ -186,11 +186,16 @@ class Program:
             fault = replace(fault, sentence=sentence, reason=cause.reason)
         return fault.at(source, error.line)
 
+    def is_given(self, path: str) -> bool:
+        """Whether this is one of the course's modules, as it was handed out."""
+        return self._contents[path] == self.assignment.given_modules.get(path)
+
     def lost_name(self, error: Error) -> tuple[str, Fault] | None:
         """If an error only follows from a statement that failed earlier: the name, and why."""
         if not {"NameError", "ImportError"} & {*error.classes}:
             return None
-        for name in re.findall(r"'(\w+)'", error.text)[:1]:
+        if quoted := re.search(r"'(\w+)'", error.text):
+            name = quoted[1]
             for path in (error.file, *self.imports(error.file)):
                 cause = self.lost.get(path, {}).get(name)
                 if cause and (cause.file, cause.line) != (error.file, error.line):

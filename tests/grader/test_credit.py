@@ -116,3 +116,30 @@ def test_two_generators_with_one_seed_give_equal_features(grade):
     fault = grade(edited((GEN1, X2, f"rng = {RNG}\n    {X2}")))[GEN1].faults[0]
     assert "x1 equals x2" in fault.sentence
     assert (fault.code, fault.fix) == (f"rng = {RNG}", "remove this line")
+
+
+def test_a_test_that_calls_two_functions_charges_the_wrong_one(marks):
+    solution = "def centre(x): return x - x.mean()\ndef scale(x): return x / 2"
+    tests = """
+        from work import centre, scale
+        X = np.array([1.0, 2.0, 6.0])
+        def test_centre(): assert centre(X).shape == (3,)
+        def test_scale():
+            assert list(centre(X)) == [-2, -1, 3]
+            assert list(scale(X)) == [0.5, 1, 3]
+    """
+    ((score, told),) = marks(solution, tests, solution.replace("x - x.mean()", "np.cos(x)"))
+    assert score == 1.5 and "in a test of scale" in told
+
+
+def test_one_input_beside_different_callbacks_does_not_make_a_constant(marks):
+    solution = "def both(x, report): return x.sum(), x.max()"
+    tests = """
+        from work import both
+        X = np.array([1.0, 2.0, 6.0])
+        def test_sum(): assert [both(X, lambda: 0)[0] for _ in range(2)] == [9, 9]
+        def test_largest(): assert both(X, lambda: 0)[1] == 6
+    """
+    wrong = "def both(x, report): return x[0] + 8, np.cos(x).prod()"
+    ((score, _),) = marks(solution, tests, wrong)
+    assert score >= 1

@@ -187,6 +187,14 @@ def test_a_notebook_is_the_solution_the_starter_and_the_answer(folder_of):
         _, result = check(grader, folder_of({"lab (1).ipynb": wrong}))
         assert "cell 4, line 4" in feedback(result) and "`x - x.mean()`" in feedback(result)
 
+        early = notebook(
+            "import numpy as np",
+            "def spread(x):\n    total = 0\n    for v in x:\n        total += (v - x.mean()) ** 2\n"
+            "        return total / (len(x) - 1)",
+        )
+        _, result = check(grader, folder_of({"lab.ipynb": early}))
+        assert "after the block of cell 2, line 3" in feedback(result)
+
 
 @pytest.mark.parametrize(
     "cell",

@@ -129,3 +129,18 @@ def test_packages_can_be_allowed_by_file(assignment_of):
             wrapping = {"work.py": f"{line}\ndef by_hand(z): return expit(z)".encode()}
             result = grader.grade(assignment.sources | wrapping | {"mine.py": wrappers[0].encode()})
             assert (result["by_hand"].score, result["by_library"].score) == (0, 1), line
+            assert "NumPy, scipy" not in feedback(result), line
+
+
+def test_no_edit_is_advised_in_a_module_that_the_course_handed_out(assignment_of):
+    assignment = assignment_of(
+        "from given import square\ndef energy(x): return square(x) / 2",
+        "@grades('energy', 1)\n"
+        "def test_energy(submitted): expect(submitted, 3.0); expect(submitted, -2.0)",
+        'handout = ["given.py"]',
+        given="def square(x): return x * x\ndef cube(x): return x**3",
+    )
+    wrong = b"import given as g\ndef energy(x): return g.cube(x) / 2"
+    with Grader(assignment) as grader:
+        result = grader.grade({"work.py": wrong})
+    assert result.score < 1 and "x**2" not in feedback(result)

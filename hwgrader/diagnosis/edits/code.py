@@ -109,8 +109,7 @@ class Edit:
         advice = f"`{before}` should be `{after}`"
         if len(inside) < len(self.splices):
             others = sorted({self.code.line(start) for start, _, _ in self.splices} - {self.line})
-            lines = "lines" if len(others) > 1 else "line"
-            advice += f", and likewise on {lines} {', '.join(map(str, others))}"
+            advice += f", and likewise on {' and '.join(map(self.code.place, others))}"
         return advice
 
 
@@ -142,6 +141,7 @@ class Code:
         node: Any = outline.nodes(name.file)[name.name]
         self.name, self.file = name, name.file
         self.node, self.text = node, outline.text(name)
+        self.place = outline.sources[name.file].place
         self._first, self._lines = first_line(node), self.text.split("\n")
         self._starts = [0, *itertools.accumulate(len(line) + 1 for line in self._lines)]
         self._spans: dict[ast.AST, Span] = {}

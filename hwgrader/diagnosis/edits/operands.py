@@ -51,8 +51,8 @@ def edits(code: Code, node: Any, words: Vocabulary) -> Iterator[Edit]:
         yield code.put(1, node, "1e-12")  # for such as `1**-12` or `10^-12`
     if isinstance(parent, (ast.Assign, ast.AugAssign, ast.Return)):
         yield from (code.put(cost, node, text) for cost, text in _completions(code, node, words))
-        for name in code.parameters[:1]:
-            yield code.put(4, node, f"{code.atom(node)} / len({name})")
+        if code.parameters:
+            yield code.put(4, node, f"{code.atom(node)} / len({code.parameters[0]})")
         yield code.put(3.2, node, f"{code.atom(node)}.astype(float)")
         yield code.put(4, node, f"{code.atom(node)}.astype(int)")
     elif _is_listed(node, parent) and not isinstance(node, (ast.Constant, ast.List)):

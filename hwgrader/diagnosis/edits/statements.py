@@ -44,8 +44,8 @@ def _keeping(code: Code, node: Any) -> Iterator[Edit]:
     if isinstance(node, ast.AugAssign):
         gap = code.span(node.target)[1], code.bracketed(node.value)[0]
         sign, target = code.text[slice(*gap)].strip().removesuffix("="), code.of(node.target)
-        for other in OPERATORS.get(sign, "").split()[:1]:
-            yield Edit(code, 1, [(*gap, f" {other}= ")], node)
+        if others := OPERATORS.get(sign, "").split():
+            yield Edit(code, 1, [(*gap, f" {others[0]}= ")], node)
         yield Edit(code, 1.8, [(*gap, " = ")], node)
         tight = sign in "+-" and not is_sum(node.value)
         value = code.of(node.value) if tight else code.atom(node.value)
@@ -92,7 +92,7 @@ def _moves(code: Code, node: Any) -> Iterator[Edit]:
         return Edit(code, cost, [(*code.span(node), "pass"), arrival], node, advice, moves=True)
 
     if isinstance(parent, _BLOCKS):
-        block = f"the block of line {parent.lineno}"
+        block = f"the block of {code.place(parent.lineno)}"
         cost = 0.9 if node is siblings[-1] else 2.5
         yield moved(cost, parent, f"this belongs after {block}: indent it less")
         if 1 < len(siblings) - index < 4 and index:
@@ -103,13 +103,13 @@ def _moves(code: Code, node: Any) -> Iterator[Edit]:
     for other in siblings[max(0, index - 4) : index + 5]:
         if isinstance(other, (ast.For, ast.While)) and other is not node:
             after = other.lineno < node.lineno
-            advice = f"this belongs inside the loop of line {other.lineno}"
+            advice = f"this belongs inside the loop of {code.place(other.lineno)}"
             if after:
                 advice += ": indent it"
             yield moved(1.4 if after else 2.1, other.body[-1 if after else 0], advice, not after)
         if isinstance(parent, (ast.For, ast.While)) and other is not node:
             before = other.lineno < node.lineno
-            advice = f"this belongs {'before' if before else 'after'} line {other.lineno}"
+            advice = f"this belongs {'before' if before else 'after'} {code.place(other.lineno)}"
             yield moved(2 + 0.1 * abs(siblings.index(other) - index), other, advice, before)
     if parent is code.node and node is siblings[-1] and not isinstance(node, ast.Return):
         end, indent = lines[1], code.text[lines[0] : code.span(node)[0]]
