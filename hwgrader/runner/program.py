@@ -183,6 +183,8 @@ class Program:
             if cause.file != error.file:
                 place += f" of {cause.file}"
             sentence = f"it needs {name}, from {place}, where {cause.sentence}"
+            if cause.sentence.startswith(f"it needs {name}, "):  # through a chain of imports
+                sentence = cause.sentence
             fault = replace(fault, sentence=sentence, reason=cause.reason)
         return fault.at(source, error.line)
 

@@ -31,6 +31,7 @@ def test_the_same_files_saved_again_after_the_deadline_are_not_late(marking, cut
     assert (row["status"], row["look"], row["late"]) == ("marked", "", "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("names", ["ddd", "abc"])
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
 def test_the_latest_by_the_worksheets_times_is_graded(marking, order, names):

@@ -24,6 +24,7 @@ from tests.grader.corpus import GRAD1, MSE, edited, first
 LINEAR, LOGISTIC = (HW2 := load("hw2")).files
 
 
+@pytest.mark.slow
 def test_a_class_from_download_to_gradebook(hwgrader, tmp_path):
     students = {
         "Zoë_007": edited(),
@@ -98,6 +99,7 @@ def test_a_refused_class_writes_nothing(hwgrader, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_a_grader_that_cannot_prove_itself_writes_no_mark(hwgrader, folder_of, tmp_path):
     files = {"assignment.toml": b'title = "A"\nfiles = ["a.py"]', "a.py": b"def f(): return 1"}
     test = b"@grades('f', 1)\ndef test_f(submitted): assert submitted() == a_typo"

@@ -28,6 +28,7 @@ def test_double(submitted):
 """
 
 
+@pytest.mark.slow
 def test_from_new_to_a_graded_class(hwgrader, tmp_path):
     assert hwgrader("new", "a", cwd=tmp_path).returncode == 0
     assert "already exists" in hwgrader("new", "a", cwd=tmp_path).stderr
@@ -49,6 +50,7 @@ def test_each_assignment_is_sound(name):
         assert "No function pays for another's fault." in list(verify(grader))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("failing", range(2))
 def test_verify_claims_nothing_of_a_step_that_the_grader_failed(failing, assignment_of):
     with Grader(assignment_of(DOUBLE, TEST_DOUBLE)) as grader:
@@ -65,6 +67,7 @@ def test_verify_lists_a_wrong_variant_that_gets_full_marks(assignment_of):
     assert report.index("  double") < report.index("    work.py, line 5: `2 * x` as `2 + x`")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tests", "cause"),
     [
@@ -91,6 +94,7 @@ def test_a_broken_test_is_never_blamed_on_a_student(tests, cause, assignment_of)
         grader.prove()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command", [["starter", "s"], ["gradescope", "b.zip"], ["class", "c", "--out", "o"]]
 )
@@ -104,6 +108,7 @@ def test_commands_refuse_an_assignment_that_its_solution_fails(
     assert not [*here.glob("s"), *here.glob("b.zip"), *here.glob("o/gradebook.csv")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mistake", "cause"),
     [

@@ -40,6 +40,7 @@ from tests.grader.corpus import (
 GRADIENT = "2 * np.array([db, d1, d2, d3])"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "old", "new", "lost", "words"),
     [
@@ -178,12 +179,14 @@ SPELLINGS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_one_mistake_costs_the_same_however_the_solution_is_spelt(spelling, grade):
     spelt = [edited((GRAD1, f"return {GRADIENT}", spelling.format(k=k))) for k in (2, 1, -2, 3)]
     assert [grade(files).score for files in spelt] == [100, 94, 94, 94]
 
 
+@pytest.mark.slow
 def test_the_share_is_a_setting():
     with Grader(dataclasses.replace(load(), near_miss_share=0.25)) as grader:
         assert grader.grade(edited((GRAD1, "return 2 *", "return"))).score == 97

@@ -15,6 +15,7 @@ from tests.grader.corpus import FUNCTIONS, GRAD1, LINEAR, LOGISTIC, MSE, PREDICT
 ROOT = Path(__file__).parents[2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "total"), [("hw2", "100 / 100"), ("hw1", "2.5 / 2.5")])
 def test_our_own_files_are_ready_to_upload(name, total, hwgrader):
     done = hwgrader("check", "--assignment", name)
@@ -22,6 +23,7 @@ def test_our_own_files_are_ready_to_upload(name, total, hwgrader):
     assert total in done.stdout and "Ready to upload" in done.stdout and "graded" not in done.stdout
 
 
+@pytest.mark.slow
 def test_feedback_and_json_for_a_wrong_submission(hwgrader, folder_of, tmp_path):
     files = edited((GRAD1, "return 2", "return -2"))
     folder = folder_of(files | {LOGISTIC: b"import pandas\n" + files[LOGISTIC]})
@@ -50,6 +52,7 @@ def test_what_gradescope_shows_at_once_quotes_no_hidden_input(grade):
     assert {test["output"] for test in shown} == {f"{LOGISTIC} is missing."} == {report["output"]}
 
 
+@pytest.mark.slow
 def test_a_missing_file_is_named_and_a_renamed_one_is_graded(hwgrader, folder_of):
     folder = folder_of({"hw2_linear_regression (1).py": edited()[LINEAR]})
     done = hwgrader("check", *folder.iterdir(), folder / LOGISTIC)
@@ -58,6 +61,7 @@ def test_a_missing_file_is_named_and_a_renamed_one_is_graded(hwgrader, folder_of
     assert f"hw2_linear_regression (1).py was graded as {LINEAR}" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_wrong_call_exits_with_2(hwgrader, tmp_path):
     done = hwgrader("check", "nowhere", "--json", tmp_path / "results.json")
     assert (done.returncode, done.stderr) == (2, "hwgrader: nowhere is not a file or a folder\n")
@@ -67,6 +71,7 @@ def test_a_wrong_call_exits_with_2(hwgrader, tmp_path):
     assert hwgrader().returncode == 2
 
 
+@pytest.mark.slow
 def test_nothing_in_the_students_folder_runs_in_the_grader(hwgrader, folder_of, monkeypatch):
     monkeypatch.setenv("PYTEST_ADDOPTS", "-k sigmoid")
     monkeypatch.setenv("PYTEST_PLUGINS", "no_such_plugin")
@@ -78,11 +83,13 @@ def test_nothing_in_the_students_folder_runs_in_the_grader(hwgrader, folder_of, 
     assert len(list(folder.iterdir())) == 7
 
 
+@pytest.mark.slow
 def test_a_students_text_cannot_drive_the_terminal(hwgrader, folder_of):
     done = hwgrader("check", folder_of(edited(first(MSE, r"raise Exception('\x1b[2J\ud800')"))))
     assert r"Exception: \x1b[2J\ud800" in done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("selection", "outcome"),
     [(PREDICT, "1 failed, 4 passed"), (GRAD1, "\n4 passed"), ("", "49 passed")],
@@ -95,6 +102,7 @@ def test_plain_pytest_grades_another_folder(selection, outcome, folder_of):
     assert ("the interaction term w3*x1*x2 is missing" in output) == (selection != GRAD1)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="the bundle's scripts are for Bash")
 @pytest.mark.parametrize(
     ("assignment", "files", "score"),

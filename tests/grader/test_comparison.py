@@ -167,6 +167,7 @@ def test_a_students_object_cannot_claim_to_equal_anything(marks):
     assert marks("def name(k): return 'a' * k", tests, liar)[0][0] == 0
 
 
+@pytest.mark.slow
 def test_an_estimator_of_the_tests_can_be_cloned(marks):
     pytest.importorskip("sklearn")
     solution = "import copy\ndef refit(model, y): return copy.deepcopy(model).fit(y).mean_"

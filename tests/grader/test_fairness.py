@@ -21,6 +21,7 @@ def sampled(cases, every):
     return [pytest.param(case, marks=slow if i % every else ()) for i, case in enumerate(cases)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("index", sampled(range(len(WRONG)), 7))
 def test_a_mistake_is_named_and_charged_to_its_function_alone(index, grade, told):
     function, old, new, words = WRONG[index]
@@ -31,12 +32,14 @@ def test_a_mistake_is_named_and_charged_to_its_function_alone(index, grade, told
     assert 0 < sum(fault.cost for fault in result[function].faults) == 100 - result.score
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", sampled(CORRECT, 3))
 def test_a_correct_solution_gets_100(style, grade, told):
     result = grade(edited(*CORRECT[style]))
     assert (told(result), result.score, result.perfect) == ({}, 100, True)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("style", CORRECT)
 @pytest.mark.parametrize("file", FILES)
@@ -59,6 +62,7 @@ def test_the_statistical_margins_hold_for_other_random_streams(salt, grade):
     assert grade(edited((corpus.GENS, corpus.RNG, stream))).score == 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", sampled(range(12), 12))
 def test_mistakes_in_several_functions_cost_the_sum_of_their_costs(seed, grade, told):
     rng = random.Random(seed)
@@ -71,6 +75,7 @@ def test_mistakes_in_several_functions_cost_the_sum_of_their_costs(seed, grade, 
     assert 100 - together.score == alone or "cancels" in str(told(together)), picks
 
 
+@pytest.mark.slow
 def test_a_mark_does_not_depend_on_who_was_graded_before(grade):
     answers = [edited(*edits) for edits in ([], [WRONG[80][:3]], [WRONG[150][:3]], [])]
     with Grader(load()) as fresh:
@@ -86,6 +91,7 @@ def test_two_mistakes_that_cancel_cost_once_and_are_both_named(grade, told):
     assert "`w + lr * grad` should be `w - lr * grad`" in told(result)[corpus.FIT1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("call", ["(y_N, out, 1e-9)", "(y_N, out, tiny=1e-9)", "(p=out, y_N=y_N)"])
 def test_a_stand_in_takes_the_calls_that_the_students_own_function_would(call, grade, told):
     own = (corpus.BCE, "(y_N, p_N):\n", "(y_N, p, tiny=0):\n    p_N = p\n")
@@ -111,6 +117,7 @@ def test_no_stand_in_does_a_functions_own_work(grade):
     assert grade(edited(*edits))[corpus.SIGMOID].score == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "stub",
     [
@@ -158,6 +165,7 @@ ODD = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("value", sampled(ODD, 9))
 def test_no_result_however_odd_is_a_fault_of_the_grader(value, grade):
     assert grade(edited(first(FUNCTIONS, f"return {value}"))).score <= 2

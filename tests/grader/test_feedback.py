@@ -167,6 +167,7 @@ def test_swapped_results_are_undone_and_the_next_fault_is_found(graded):
     assert some["output"].startswith("descend loses 5 points: the two results are swapped")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "old", "new", "words", "line"),
     [

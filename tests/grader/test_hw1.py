@@ -65,6 +65,7 @@ def test_a_reasonable_reading_gets_full_marks(old, new, grade_hw1, told):
     assert [function.points for function in result.functions] == [1, 0.5, 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "old", "new", "score", "words"),
     [

@@ -53,6 +53,7 @@ def test_it_has_the_plot_the_generator_and_places_for_the_written_answers(starte
     assert all(f"(attachment:{name})" in cells[plot["id"]] for name in plot["attachments"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [NOTEBOOK, SCRIPT])
 def test_an_answer_in_either_file_is_ready_and_gets_full_marks(name, starter, folder_of, grade_hw1):
     folder = folder_of(answered(starter) if name == NOTEBOOK else starter | {name: PLAIN.encode()})

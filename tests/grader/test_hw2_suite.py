@@ -27,11 +27,13 @@ def plain_pytest(folder_of):
     return run
 
 
+@pytest.mark.slow
 def test_the_worked_solution_passes(plain_pytest):
     output = plain_pytest({name: (ROOT / name).read_bytes() for name in FILES})
     assert output.splitlines()[-1].startswith("50 passed")
 
 
+@pytest.mark.slow
 def test_a_mistake_fails_its_own_test_among_those_selected(plain_pytest):
     output = plain_pytest(edited((GRAD1, "d2, d3]", "d2, 0]")), "-k", "TestGradient")
     assert re.findall(r"FAILED \S*::(\w+::\w+)", output) == [

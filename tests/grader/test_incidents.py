@@ -15,6 +15,7 @@ from tests.grader.corpus import FIT1, GEN1, GRAD1, LINEAR, MSE, PREDICT, RNG, SI
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "code", "words"),
     [
@@ -39,6 +40,7 @@ def test_much_printing_over_many_calls_is_no_flood(grade):
     assert grade(edited(first(GEN1, "print('x' * 3 * 10**6)"))).perfect
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("requests", [0, 1, 3, 6, 9])
 def test_a_worker_killed_from_outside_costs_nothing(requests, grade, monkeypatch):
     assert grade(edited()).perfect
@@ -54,6 +56,7 @@ def test_a_worker_killed_from_outside_costs_nothing(requests, grade, monkeypatch
     assert grade(edited()).perfect and len(made) > requests
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "unseeded", ["np.random.default_rng()", "np.random", "np.random.RandomState()"]
 )
@@ -67,6 +70,7 @@ def test_a_stand_in_cannot_be_made_to_hold_up_the_grader(grade_impatiently, told
     assert list(told(grade_impatiently(edited(endless, first(FIT1, "return"))))) == [FIT1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "message",
     [

@@ -61,6 +61,7 @@ def check(grader, folder):
     return found, grader.grade(found.sources, found.slips)
 
 
+@pytest.mark.slow
 def test_a_package_keeps_its_folders_and_needs_no_marks(folder_of):
     with Grader(load(folder_of(PACKAGE))) as grader:
         assert "No function pays for another's fault." in list(verify(grader))
@@ -83,6 +84,7 @@ def test_a_package_keeps_its_folders_and_needs_no_marks(folder_of):
             assert words in result["loss"].faults[0].sentence
 
 
+@pytest.mark.slow
 def test_the_bundle_and_a_class_hold_a_package(folder_of, hwgrader, tmp_path):
     folder = folder_of(PACKAGE)
     assert hwgrader("gradescope", tmp_path / "b.zip", "--assignment", folder).returncode == 0
@@ -112,6 +114,7 @@ def test_the_solution_is_never_handed_out_as_the_starter(folder_of):
         proved_starter(grader)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", ["src", "solution"])
 def test_a_folder_that_imports_leave_out_is_where_they_start(folder, folder_of):
     files = {
@@ -159,6 +162,7 @@ NOTEBOOK = {
 }
 
 
+@pytest.mark.slow
 def test_a_notebook_is_the_solution_the_starter_and_the_answer(folder_of):
     with Grader(load(folder_of(NOTEBOOK))) as grader:
         assert "The starter gets 0." in list(verify(grader))
@@ -233,6 +237,7 @@ def test_a_notebooks_function_that_has_no_marks_is_not_handed_out(folder_of):
         proved_starter(grader)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["hw1", "hw2"])
 def test_new_writes_a_copy_that_stands_alone(name, hwgrader, tmp_path):
     assert hwgrader("new", "copy", "--assignment", name, cwd=tmp_path).returncode == 0

@@ -35,6 +35,7 @@ HIDDEN = MEAN.replace("self.mean_", "self._m").replace(
 )
 
 
+@pytest.mark.slow
 def test_a_wrong_method_costs_neither_the_next_nor_the_functions_that_use_its_class(marks):
     cases = [
         (MEAN, "y.mean()", 14),
@@ -121,6 +122,7 @@ def test_a_tests_objects_run_in_the_grader_behind_their_public_names(marks):
     assert [score for score, _ in marks(solution, tests, solution, *prying)] == [1, 0, 0]
 
 
+@pytest.mark.slow
 def test_a_second_file_keeps_its_marks_without_the_first():
     pytest.importorskip("scipy")
     assignment = load(ASSIGNMENTS / "ridge")

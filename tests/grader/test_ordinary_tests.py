@@ -157,6 +157,7 @@ def test_a_failing_assertion_is_quoted_with_the_functions_own_input(grader):
     assert "assert np.std(scale(x)) == pytest.approx(1)" in text and "x=[1, 2, 6]" in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "files", "points"),
     [
@@ -241,6 +242,7 @@ def test_verify_gives_all_its_refusals_at_once_each_with_what_to_do(tmp_path):
         assert words in problem
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("test", "words"),
     [
@@ -329,6 +331,7 @@ def test_a_test_with_no_points_is_left_out(tmp_path):
         assert [outcome.title for outcome in grader.prove()["scale"].outcomes] == ["test_constant"]
 
 
+@pytest.mark.slow
 def test_k_runs_only_what_it_selects(tmp_path, folder_of):
     log = tmp_path / "log"
     noting = f"def test_other():\n    open({str(log)!r}, 'w').close()\n    centre(np.ones(2))\n"

@@ -107,6 +107,7 @@ def test_hw2s_files_must_stand_alone(grade, told):
     assert "it imports utils.py, but each file must stand alone" in feedback(result)
 
 
+@pytest.mark.slow
 def test_packages_can_be_allowed_by_file(assignment_of):
     pytest.importorskip("scipy")
     assignment = assignment_of(
@@ -130,6 +131,7 @@ def test_packages_can_be_allowed_by_file(assignment_of):
             result = grader.grade(assignment.sources | wrapping | {"mine.py": wrappers[0].encode()})
             assert (result["by_hand"].score, result["by_library"].score) == (0, 1), line
             assert "NumPy, scipy" not in feedback(result), line
+            assert "where it needs" not in feedback(result), line
 
 
 def test_no_edit_is_advised_in_a_module_that_the_course_handed_out(assignment_of):

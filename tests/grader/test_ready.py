@@ -66,6 +66,7 @@ def check(folder_of):
     return run
 
 
+@pytest.mark.slow
 def test_the_check_leads_from_the_starter_to_work_that_is_ready(hw2, check):
     assert check(hw2).startswith(f"Next: {GEN1}\n\nIt is not implemented yet.")
     assert check(hw2 | {LINEAR: edited()[LINEAR]}).startswith(f"Next: {GEN2}\n")
@@ -146,6 +147,7 @@ def mostly_slow(cases, quick):
     return [pytest.param(*case, marks=() if n < quick else slow) for n, case in enumerate(cases)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("change", "words"), mostly_slow(SLIPS, 2))
 def test_a_slip_that_costs_points_is_named(change, words, hw2, check, grade, folder_of):
     files = change(edited())
@@ -153,6 +155,7 @@ def test_a_slip_that_costs_points_is_named(change, words, hw2, check, grade, fol
     assert not grade(find_submission([folder_of(files)], load()).sources).perfect
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("edit", "words"), mostly_slow(FAULTS_OF_FORM, 3))
 def test_a_fault_of_form_that_costs_points_is_named(edit, words, hw2, check, grade):
     assert words in check(hw2 | edited(edit))
@@ -181,6 +184,7 @@ def test_a_mistake_that_the_check_misses_is_not_one_of_form(edit, hw2, check, gr
     assert READY not in check(hw2 | files) or not lost_for_form(grade(files))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", seeds(60, 2))
 def test_right_work_in_any_form_is_ready_exactly_if_it_gets_full_marks(
     seed, hw2, check, grade, folder_of
@@ -203,6 +207,7 @@ def test_every_right_answer_is_ready(name, hw2, check):
     assert check(hw2 | edited(*CORRECT[name])).endswith(READY)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "edit",
     mostly_slow(
@@ -240,6 +245,7 @@ def test_a_missing_file_is_named_and_edited_examples_do_not_count(hw2, check):
     assert check(files).startswith(f"Next: {MSE}")
 
 
+@pytest.mark.slow
 def test_gradescope_shows_the_same_at_once(hw2, check, hwgrader, folder_of, tmp_path):
     files = edited(FAULTS_OF_FORM[0][0])
     hwgrader("check", folder_of(files), "--json", tmp_path / "results.json")
@@ -286,6 +292,7 @@ def test_halve():
 IN_PLACE = b"def double(x):\n    x *= 2\n    return x\ndef halve(x):\n    return x / 2\n"
 
 
+@pytest.mark.slow
 def test_docstrings_are_examples_and_what_none_tries_is_said(assignment_of, check):
     starter = starter_of(assignment_of(SOLUTION, TESTS, 'checks = ["inputs"]'))
     changed = check(starter | {"work.py": IN_PLACE})
@@ -297,6 +304,7 @@ def test_docstrings_are_examples_and_what_none_tries_is_said(assignment_of, chec
     assert done.endswith("ready to upload: work.py")
 
 
+@pytest.mark.slow
 def test_a_rule_that_costs_nothing_stops_nobody(assignment_of, check):
     starter = starter_of(assignment_of(SOLUTION, TESTS))
     answer = {"work.py": b"from mine import *", "mine.py": IN_PLACE}

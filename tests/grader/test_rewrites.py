@@ -85,6 +85,7 @@ def scores(result):
     return {function.name: function.score for function in result.functions}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", seeds(24, 2))
 def test_harmless_rewrites_change_no_mark(seed, grade):
     rng = random.Random(seed)
@@ -94,6 +95,7 @@ def test_harmless_rewrites_change_no_mark(seed, grade):
     assert (scores(after), after.score) == (scores(before), before.score)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", seeds(16, 1))
 def test_moving_a_function_to_another_module_changes_no_functions_mark(seed, grade):
     rng = random.Random(seed)
@@ -111,6 +113,7 @@ def test_moving_a_function_to_another_module_changes_no_functions_mark(seed, gra
     assert scores(grade(moved)) == scores(grade(files))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", seeds(24, 2))
 def test_a_stub_in_place_of_a_function_never_raises_the_mark(seed, grade):
     rng = random.Random(seed)
@@ -126,6 +129,7 @@ def test_a_demonstration_does_not_multiply_a_mistake(grade, told):
     assert (result.score, list(told(result))) == (97, [PREDICT])
 
 
+@pytest.mark.slow
 def test_a_function_pays_for_what_only_its_caller_brings_out(grade, told):
     result = grade(edited(ZERO_WEIGHTS))
     assert list(told(result)) == [PREDICT] and 4 <= result[PREDICT].score < 8

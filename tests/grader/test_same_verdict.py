@@ -112,6 +112,7 @@ def in_process(solution, answer):
     return verdicts
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "seed", [pytest.param(seed, marks=pytest.mark.slow if seed > 1 else ()) for seed in range(30)]
 )

@@ -37,6 +37,7 @@ def replaced(old, new, file=LOGISTIC):
     return edited() | {file: PLAIN[file].replace(old, new).encode()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "words"),
     [
@@ -78,6 +79,7 @@ def test_each_file_pays_once_however_many_slips_it_has(grade):
     assert result.score == 96 and [len(file.slips) for file in result.files] == [2, 2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line",
     [
@@ -112,6 +114,7 @@ def test_new_syntax_under_a_main_guard(grade):
     assert grade(around(after='if __name__ == "__main__":\n    print(f"{r["w"]}")')).score >= 98
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new"),
     [
@@ -161,6 +164,7 @@ def test_a_demonstration_of_an_unfinished_fit_leaves_the_rest(grade):
     assert result.score == 100 - 13 - 2 and "calls an unfinished function" in feedback(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "call"),
     [
@@ -182,6 +186,7 @@ def test_a_file_that_imports_the_other_pays_2_whatever_the_other_holds(line, cal
         assert (earned, result.files[1].cost) == (50, 2)
 
 
+@pytest.mark.slow
 def test_a_hang_in_one_file_does_not_shorten_the_time_of_the_other(grade_impatiently):
     slow = "from time import process_time as t; t0 = t()\nwhile n == 4000 and t() < t0 + 0.1: pass"
     result = grade_impatiently(around("while True: pass", edits=[first(GEN2, slow)]))

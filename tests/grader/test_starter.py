@@ -55,6 +55,7 @@ def test_the_starter_asks_for_the_graders_python():
     assert 'python = "{}.{}.*"'.format(*sys.version_info) in STARTER["pixi.toml"].decode()
 
 
+@pytest.mark.slow
 def test_the_command_writes_the_starter_and_never_overwrites(hwgrader, folder_of, tmp_path):
     assert hwgrader("starter", tmp_path / "new").returncode == 0
     assert {path.name: path.read_bytes() for path in (tmp_path / "new").iterdir()} == STARTER

@@ -68,6 +68,7 @@ def test_series_are_compared_by_position():
     assert mse_loss(pd.Series([5, 7], [0, 1]), pd.Series([5, 7], [8, 9])) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(30))
 def test_descent_solves_the_worked_example_from_any_start(seed, seed_start):
     seed_start(seed)

@@ -160,6 +160,7 @@ def grade(hwgrader, folder_of, tmp_path):
 QUICK = ("time in a function", "script", "pylab", "result", "open quotes")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", [n if n in QUICK else pytest.param(n, marks=pytest.mark.slow) for n in NOTEBOOKS]
 )
@@ -168,6 +169,7 @@ def test_a_right_function_gets_its_points(name, grade):
     assert score == 10, report
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "cells", [[RIGHT, "%%time\n" + DRAFT], [DRAFT, "%%script false\n" + RIGHT]], ids=range(2)
 )
@@ -175,6 +177,7 @@ def test_the_version_that_jupyter_would_keep_is_graded_even_if_it_is_wrong(cells
     assert grade(cells)[0] == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("starter", ["", "def spread(x):\n    raise NotImplementedError"])
 def test_a_syntax_error_in_the_only_written_version_is_reported(starter, grade):
     score, report = grade([starter, 'def spread(x):\n    """The range.\n    return 8'])
