@@ -273,7 +273,6 @@ class Term:
         return rows
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("system", [Blackboard, Canvas, Moodle, Brightspace])
 @pytest.mark.parametrize(
     "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 16))]

@@ -29,7 +29,6 @@ from tests.grader.corpus import (
 slow = pytest.mark.slow
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("power", [3, pytest.param(4, marks=slow), pytest.param(7, marks=slow)])
 def test_two_spellings_of_one_mistake_get_one_mark(power, grade):
     subscripts, operands = ",".join("i" * power), ", ".join("r" * power)
@@ -62,7 +61,6 @@ JUNK = [
 ]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("junk", [JUNK[0], pytest.param(JUNK[1], marks=slow)])
 def test_one_line_of_junk_in_every_function_earns_next_to_nothing(junk, grade):
     # The given checks stay, so the tests of those pass.
@@ -91,7 +89,6 @@ def test_a_condition_on_a_whole_array_scores_no_less_than_no_condition(grade):
     assert "whole array" in fault.sentence and "np.where(s >= threshold, 1, 0)" in fault.fix
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=slow) for seed in range(1, 5))])
 def test_a_smaller_error_never_scores_less(seed, grade):
     rng = random.Random(seed)

@@ -21,8 +21,7 @@ def sampled(cases, every):
     return [pytest.param(case, marks=slow if i % every else ()) for i, case in enumerate(cases)]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("index", sampled(range(len(WRONG)), 7))
+@pytest.mark.parametrize("index", sampled(range(len(WRONG)), 25))
 def test_a_mistake_is_named_and_charged_to_its_function_alone(index, grade, told):
     function, old, new, words = WRONG[index]
     result = grade(edited((function, old, new)))
@@ -32,8 +31,7 @@ def test_a_mistake_is_named_and_charged_to_its_function_alone(index, grade, told
     assert 0 < sum(fault.cost for fault in result[function].faults) == 100 - result.score
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("style", sampled(CORRECT, 3))
+@pytest.mark.parametrize("style", sampled(CORRECT, 9))
 def test_a_correct_solution_gets_100(style, grade, told):
     result = grade(edited(*CORRECT[style]))
     assert (told(result), result.score, result.perfect) == ({}, 100, True)
@@ -62,7 +60,6 @@ def test_the_statistical_margins_hold_for_other_random_streams(salt, grade):
     assert grade(edited((corpus.GENS, corpus.RNG, stream))).score == 100
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", sampled(range(12), 12))
 def test_mistakes_in_several_functions_cost_the_sum_of_their_costs(seed, grade, told):
     rng = random.Random(seed)
@@ -165,8 +162,7 @@ ODD = [
 ]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("value", sampled(ODD, 9))
+@pytest.mark.parametrize("value", sampled(ODD, len(ODD)))
 def test_no_result_however_odd_is_a_fault_of_the_grader(value, grade):
     assert grade(edited(first(FUNCTIONS, f"return {value}"))).score <= 2
     varying = f"return [hash(str(locals())) % 97 / 3, {value}][hash(str(locals())) % 4 > 0]"

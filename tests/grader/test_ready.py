@@ -147,16 +147,14 @@ def mostly_slow(cases, quick):
     return [pytest.param(*case, marks=() if n < quick else slow) for n, case in enumerate(cases)]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("change", "words"), mostly_slow(SLIPS, 2))
+@pytest.mark.parametrize(("change", "words"), mostly_slow(SLIPS, 1))
 def test_a_slip_that_costs_points_is_named(change, words, hw2, check, grade, folder_of):
     files = change(edited())
     assert words in check(hw2 | files)
     assert not grade(find_submission([folder_of(files)], load()).sources).perfect
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("edit", "words"), mostly_slow(FAULTS_OF_FORM, 3))
+@pytest.mark.parametrize(("edit", "words"), mostly_slow(FAULTS_OF_FORM, 1))
 def test_a_fault_of_form_that_costs_points_is_named(edit, words, hw2, check, grade):
     assert words in check(hw2 | edited(edit))
     assert not grade(edited(edit)).perfect
@@ -184,8 +182,7 @@ def test_a_mistake_that_the_check_misses_is_not_one_of_form(edit, hw2, check, gr
     assert READY not in check(hw2 | files) or not lost_for_form(grade(files))
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", seeds(60, 2))
+@pytest.mark.parametrize("seed", seeds(60, 1))
 def test_right_work_in_any_form_is_ready_exactly_if_it_gets_full_marks(
     seed, hw2, check, grade, folder_of
 ):
@@ -207,7 +204,6 @@ def test_every_right_answer_is_ready(name, hw2, check):
     assert check(hw2 | edited(*CORRECT[name])).endswith(READY)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "edit",
     mostly_slow(

@@ -85,8 +85,7 @@ def scores(result):
     return {function.name: function.score for function in result.functions}
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", seeds(24, 2))
+@pytest.mark.parametrize("seed", seeds(24, 1))
 def test_harmless_rewrites_change_no_mark(seed, grade):
     rng = random.Random(seed)
     files = edited(*some_mistakes(rng, 2))
@@ -95,7 +94,6 @@ def test_harmless_rewrites_change_no_mark(seed, grade):
     assert (scores(after), after.score) == (scores(before), before.score)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", seeds(16, 1))
 def test_moving_a_function_to_another_module_changes_no_functions_mark(seed, grade):
     rng = random.Random(seed)
@@ -113,8 +111,7 @@ def test_moving_a_function_to_another_module_changes_no_functions_mark(seed, gra
     assert scores(grade(moved)) == scores(grade(files))
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", seeds(24, 2))
+@pytest.mark.parametrize("seed", seeds(24, 1))
 def test_a_stub_in_place_of_a_function_never_raises_the_mark(seed, grade):
     rng = random.Random(seed)
     edits = [*some_mistakes(rng, 2), *rng.choice([[], [ZERO_WEIGHTS]])]

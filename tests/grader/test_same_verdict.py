@@ -112,9 +112,8 @@ def in_process(solution, answer):
     return verdicts
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
-    "seed", [pytest.param(seed, marks=pytest.mark.slow if seed > 1 else ()) for seed in range(30)]
+    "seed", [pytest.param(seed, marks=pytest.mark.slow if seed > 0 else ()) for seed in range(30)]
 )
 def test_the_sandbox_changes_no_verdict(seed, assignment_of):
     rng = random.Random(seed)

@@ -157,10 +157,9 @@ def grade(hwgrader, folder_of, tmp_path):
     return run
 
 
-QUICK = ("time in a function", "script", "pylab", "result", "open quotes")
+QUICK = ("time in a function", "script")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", [n if n in QUICK else pytest.param(n, marks=pytest.mark.slow) for n in NOTEBOOKS]
 )
