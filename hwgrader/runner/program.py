@@ -129,7 +129,10 @@ class Program:
         for (path, position), error in reply.failures.items():
             statement = self.statements[path][position]
             fault = self.explain(error).at(self.sources[path], statement.lineno)
-            self.lost.setdefault(path, {}).update(dict.fromkeys(names_bound(statement), fault))
+            lost = dict.fromkeys(names_bound(statement), fault)
+            if (earlier := self.lost_name(error)) and earlier[0] in lost:
+                lost[earlier[0]] = earlier[1]  # an import of a lost name has that name's cause
+            self.lost.setdefault(path, {}).update(lost)
         self.host.loaded = self, file
         return reply
 
@@ -183,8 +186,6 @@ class Program:
             if cause.file != error.file:
                 place += f" of {cause.file}"
             sentence = f"it needs {name}, from {place}, where {cause.sentence}"
-            if cause.sentence.startswith(f"it needs {name}, "):  # through a chain of imports
-                sentence = cause.sentence
             fault = replace(fault, sentence=sentence, reason=cause.reason)
         return fault.at(source, error.line)
 
