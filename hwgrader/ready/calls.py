@@ -52,7 +52,10 @@ class Watcher:
             if isinstance(target, (staticmethod, classmethod)):
                 setattr(owner, name.last, type(target)(self._wrapped(function, target.__func__)))
             elif callable(target) and not inspect.isclass(target):
-                setattr(owner, name.last, self._wrapped(function, target))
+                wrapper = self._wrapped(function, target)
+                aliases = [alias for alias, value in vars(owner).items() if value is target]
+                for alias in (name.last, *aliases):
+                    setattr(owner, alias, wrapper)
 
     def begin(self, example: str) -> None:
         self._example, self.calls = example, []
