@@ -55,7 +55,8 @@ class _Diagnoser:
             return Diagnosis(record.findings, excused=excused)
         if mismatch := find_mismatch(self._runner, record, tests):
             return Diagnosis(record.findings, excused=excused | mismatch.tests, mismatch=mismatch)
-        outline, ignores_input = self._runner.program.outline, stubs.ignores_input(tests)
+        outline = self._runner.program.outline
+        ignores_input = stubs.ignores_input(tests) or stubs.is_bare(outline, record.function)
         if ignores_input and (unwritten := stubs.why_unwritten(outline, record.function, faults)):
             return Diagnosis(unwritten=unwritten)
 

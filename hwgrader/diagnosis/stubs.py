@@ -54,6 +54,17 @@ def ignores_input(records: Sequence[TestRecord]) -> bool:
     return failed and (all(echoes) or (constant and inputs_differ))
 
 
+def is_bare(outline: Outline, function: GradedFunction) -> bool:
+    """Whether it has parameters, and yet its body names nothing, as with `return 0`.
+
+    Tests that give only one input cannot show that such a function ignores it.
+    """
+    node = outline.node(function.name)
+    if not isinstance(node, ast.FunctionDef) or not node.args.args:
+        return False
+    return not any(isinstance(n, ast.Name) for statement in node.body for n in ast.walk(statement))
+
+
 def _is_object(value: Any) -> bool:
     boxed = isinstance(value, np.ndarray) and value.dtype == object and not value.ndim
     return isinstance(value.item() if boxed else value, Remote)

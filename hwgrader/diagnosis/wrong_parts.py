@@ -92,7 +92,6 @@ def explain(
     tests = frozenset().union(*(cause.tests for cause in causes))
     severity = _by_error(cases, list(smallest.parts))
     is_blind = len(ignored) > 1 or len(ignored) == len(cases[0].input.arrays) == 1
-    is_blind |= _is_constant(cases)  # as one edit can make the solution too, with `x - x`
     may_be_one_edit = severity is Severity.UNKNOWN and not (is_blind or attempt.layout)
     if may_be_one_edit and (match := known.unnamed(attempt, cases[:5], records)):
         severity, tests = Severity.NEAR_MISS, tests | match.tests
@@ -302,10 +301,6 @@ def _edits(attempt: Attempt, value: WrongValue, guided: list[Edit]) -> list[Edit
         if not (edit.moves or edit.says) and edit.line in agreed:
             edit.cost += _OFF_THE_PATH
     return sorted((e for e in (*guided, *edits) if e.cost <= _MAX_EDIT_COST), key=lambda e: e.cost)
-
-
-def _is_constant(cases: Sequence[Case]) -> bool:
-    return len(cases) > 1 and all(alike(case.value, cases[0].value, 0) for case in cases[1:])
 
 
 def _scalings(
