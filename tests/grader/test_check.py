@@ -39,6 +39,7 @@ def test_feedback_and_json_for_a_wrong_submission(hwgrader, folder_of, tmp_path)
     assert "imports pandas" in report["output"] and "sign" not in report["output"]
 
 
+@pytest.mark.slow
 def test_gradescope_is_told_that_a_students_text_is_text(grade):
     files = edited(first(MSE, "raise Exception('<b>')")) | {LOGISTIC: b"<script>"}
     report = json.loads(results_json(grade(files), []))

@@ -107,6 +107,7 @@ def test_a_frames_values_index_and_columns_all_count():
     assert not passes(frame["size"].set_axis(["t", "s", "r"]), frame["size"])
 
 
+@pytest.mark.slow
 def test_frames_are_graded_in_the_sandbox(marks):
     pytest.importorskip("pandas")
     solution = "def tall(people): return people[people['height'] > 1.6]"

@@ -61,7 +61,8 @@ JUNK = [
 ]
 
 
-@pytest.mark.parametrize("junk", [JUNK[0], pytest.param(JUNK[1], marks=slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("junk", JUNK[:2])
 def test_one_line_of_junk_in_every_function_earns_next_to_nothing(junk, grade):
     # The given checks stay, so the tests of those pass.
     edits = [(names, "    return ", f"    return {value}  # ") for names, value in junk.items()]
@@ -72,6 +73,7 @@ def test_one_line_of_junk_in_every_function_earns_next_to_nothing(junk, grade):
     assert grade(edited(*(first(names, f"return {v}") for names, v in junk.items()))).score <= 5
 
 
+@pytest.mark.slow
 def test_a_nearly_right_number_scores_more_than_a_wrong_sign(grade):
     near, far = (
         grade(edited((SIGMOID, "np.exp(-z_N)", e))) for e in ("2.71828**-z_N", "np.exp(z_N)")

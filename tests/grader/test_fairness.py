@@ -60,7 +60,8 @@ def test_the_statistical_margins_hold_for_other_random_streams(salt, grade):
     assert grade(edited((corpus.GENS, corpus.RNG, stream))).score == 100
 
 
-@pytest.mark.parametrize("seed", sampled(range(12), 12))
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(12))
 def test_mistakes_in_several_functions_cost_the_sum_of_their_costs(seed, grade, told):
     rng = random.Random(seed)
     picks = [
@@ -162,7 +163,8 @@ ODD = [
 ]
 
 
-@pytest.mark.parametrize("value", sampled(ODD, len(ODD)))
+@pytest.mark.slow
+@pytest.mark.parametrize("value", ODD)
 def test_no_result_however_odd_is_a_fault_of_the_grader(value, grade):
     assert grade(edited(first(FUNCTIONS, f"return {value}"))).score <= 2
     varying = f"return [hash(str(locals())) % 97 / 3, {value}][hash(str(locals())) % 4 > 0]"

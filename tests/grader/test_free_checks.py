@@ -64,6 +64,7 @@ def test_a_rule_is_advice_unless_it_is_named_and_then_costs_once(old, new, owner
         assert result.perfect and told[0].startswith(f"{owner}, at no cost")
 
 
+@pytest.mark.slow
 def test_the_starter_states_the_rules_that_cost_points(grader):
     readme = starter_files(grader.assignment, grader.suite.functions)["README.md"].decode()
     stated = [rule in readme for rule in ("parameters' names", "inputs unchanged", "__main__")]

@@ -42,6 +42,7 @@ def edited(old, new):
     return {"hw1_foundations.py": PLAIN.replace(old, new).encode()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new"),
     [

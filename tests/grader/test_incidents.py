@@ -94,6 +94,7 @@ def test_forged_replies_win_nothing(message, grade_impatiently):
     assert sum(f.score for f in result.functions if "logistic" in f.file) == 50
 
 
+@pytest.mark.slow
 def test_a_machine_on_which_right_code_fails_gives_no_mark(monkeypatch):
     start = Sandbox.start
     monkeypatch.setattr(Sandbox, "start", lambda sandbox, files: start(sandbox, {}))

@@ -123,6 +123,7 @@ def test_each_test_goes_to_the_function_that_it_is_about(grader):
     assert points == {"centre": 5, "scale": 2, "report": 1, "Scaler.fit": 1, "Scaler.transform": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "old", "new", "line"),
     [

@@ -45,6 +45,7 @@ LAYOUTS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("line", "call", "modules"), LAYOUTS)
 def test_a_helper_in_a_module_is_imported_and_searched_for_the_cause(
     line, call, modules, grade_files

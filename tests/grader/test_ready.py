@@ -235,6 +235,7 @@ def test_a_flood_of_output_is_cut_to_a_screen(hw2, check):
     assert "more lines" in check(hw2 | edited(first(MSE, "print(('x' * 500 + '\\n') * 500)")))
 
 
+@pytest.mark.slow
 def test_a_missing_file_is_named_and_edited_examples_do_not_count(hw2, check):
     assert check({"check.pyz": hw2["check.pyz"]}).startswith(f"Next: {LINEAR}\n\nIt is missing")
     files = hw2 | edited((MSE, "np.mean", "np.sum")) | {"test_linear_regression.py": b""}

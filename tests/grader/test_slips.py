@@ -97,6 +97,7 @@ def test_harmless_habits_cost_nothing(line, grade):
     assert grade(around(line)).perfect
 
 
+@pytest.mark.slow
 def test_a_file_as_windows_saves_it(grade):
     text = "# naïve\n" + PLAIN[LINEAR].replace("\n", "\r\n")
     assert grade(edited() | {LINEAR: text.encode("utf-8-sig")}).perfect
@@ -149,6 +150,7 @@ def test_damage_to_one_function_leaves_the_others_and_their_line_numbers(seed):
     assert all(line <= number + 1 for line in source.broken) and len(source.broken) <= 1
 
 
+@pytest.mark.slow
 def test_a_function_that_needs_a_forbidden_package_loses_its_own_points(grade, told):
     inside = grade(edited(first(SIGMOID, "import scipy.special")))
     assert (inside.score, list(told(inside))) == (95, [SIGMOID])

@@ -160,6 +160,7 @@ def test_unsound_marks_are_refused(old, new, cause):
         blank(SOLUTION.replace(old, new), ["f", "Model.fit"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(150))
 def test_wherever_the_marks_stand_no_code_between_them_is_handed_out(seed):
     rng = random.Random(seed)

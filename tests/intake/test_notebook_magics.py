@@ -157,7 +157,7 @@ def grade(hwgrader, folder_of, tmp_path):
     return run
 
 
-QUICK = ("time in a function", "script")
+QUICK = ("time in a function",)
 
 
 @pytest.mark.parametrize(
