@@ -62,7 +62,7 @@ JUNK = [
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("junk", JUNK[:2])
+@pytest.mark.parametrize("junk", JUNK)
 def test_one_line_of_junk_in_every_function_earns_next_to_nothing(junk, grade):
     # The given checks stay, so the tests of those pass.
     edits = [(names, "    return ", f"    return {value}  # ") for names, value in junk.items()]
