@@ -12,6 +12,7 @@ import pytest
 
 from tests.classroom.course_systems import MAXIMUM, Blackboard, Brightspace, Canvas, Learner, Moodle
 from tests.classroom.toy import code
+from tests.sampling import sampled
 
 START, END = datetime(2027, 2, 1), datetime(2027, 2, 9)
 DUE, CUTOFF = datetime(2027, 2, 3, 23, 59), datetime(2027, 2, 6, 23, 59)
@@ -274,9 +275,7 @@ class Term:
 
 
 @pytest.mark.parametrize("system", [Blackboard, Canvas, Moodle, Brightspace])
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 16))]
-)
+@pytest.mark.parametrize("seed", sampled(range(16)))
 def test_a_term_ends_as_one_run_on_the_same_inputs_does(marking, system, seed):
     rng = random.Random(f"{system.__name__} {seed}")
     term = Term(marking, system, rng)

@@ -25,11 +25,10 @@ from tests.grader.corpus import (
     edited,
     first,
 )
+from tests.sampling import sampled
 
-slow = pytest.mark.slow
 
-
-@pytest.mark.parametrize("power", [3, pytest.param(4, marks=slow), pytest.param(7, marks=slow)])
+@pytest.mark.parametrize("power", sampled([3, 4, 7]))
 def test_two_spellings_of_one_mistake_get_one_mark(power, grade):
     subscripts, operands = ",".join("i" * power), ", ".join("r" * power)
     spellings = [
@@ -91,7 +90,7 @@ def test_a_condition_on_a_whole_array_scores_no_less_than_no_condition(grade):
     assert "whole array" in fault.sentence and "np.where(s >= threshold, 1, 0)" in fault.fix
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=slow) for seed in range(1, 5))])
+@pytest.mark.parametrize("seed", sampled(range(5)))
 def test_a_smaller_error_never_scores_less(seed, grade):
     rng = random.Random(seed)
     errors = sorted(10 ** rng.uniform(low, low + 1) for low in (-6, -3, 0))

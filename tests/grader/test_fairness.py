@@ -13,12 +13,7 @@ from hwgrader.assignment.folder import load
 from hwgrader.grader import Grader
 from tests.grader import corpus
 from tests.grader.corpus import CORRECT, FILES, FUNCTIONS, LOST, WRONG, edited, first
-
-
-def sampled(cases, every):
-    """All the cases, with only one in `every` left to the quick run."""
-    slow = pytest.mark.slow
-    return [pytest.param(case, marks=slow if i % every else ()) for i, case in enumerate(cases)]
+from tests.sampling import sampled
 
 
 @pytest.mark.parametrize("index", sampled(range(len(WRONG)), 25))

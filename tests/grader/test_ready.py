@@ -35,7 +35,8 @@ from tests.grader.corpus import (
     edited,
     first,
 )
-from tests.grader.test_rewrites import add_demo, alias, rename_locals, reorder, rewritten, seeds
+from tests.grader.test_rewrites import add_demo, alias, rename_locals, reorder, rewritten
+from tests.sampling import sampled
 
 READY = f"Your work is ready to upload: {LINEAR} and {LOGISTIC}"
 SCREEN = 24
@@ -182,7 +183,7 @@ def test_a_mistake_that_the_check_misses_is_not_one_of_form(edit, hw2, check, gr
     assert READY not in check(hw2 | files) or not lost_for_form(grade(files))
 
 
-@pytest.mark.parametrize("seed", seeds(60, 1))
+@pytest.mark.parametrize("seed", sampled(range(60)))
 def test_right_work_in_any_form_is_ready_exactly_if_it_gets_full_marks(
     seed, hw2, check, grade, folder_of
 ):

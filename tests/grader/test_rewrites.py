@@ -16,6 +16,7 @@ from tests.grader.corpus import (
     edited,
     first,
 )
+from tests.sampling import sampled
 
 DEMO = f"""
 if __name__ == "__main__":
@@ -24,11 +25,6 @@ if __name__ == "__main__":
     r = grad = out = yhat_N = p_N = z_N = w = fit_logistic_regression_gd(x1_N, x2_N, y_N)
 """
 ZERO_WEIGHTS = first(PREDICT, "if not np.any(w_D): raise ValueError('no weights')")
-
-
-def seeds(count, quick):
-    slow = pytest.mark.slow
-    return [pytest.param(seed, marks=() if seed < quick else slow) for seed in range(count)]
 
 
 def some_mistakes(rng, count):
@@ -85,7 +81,7 @@ def scores(result):
     return {function.name: function.score for function in result.functions}
 
 
-@pytest.mark.parametrize("seed", seeds(24, 1))
+@pytest.mark.parametrize("seed", sampled(range(24)))
 def test_harmless_rewrites_change_no_mark(seed, grade):
     rng = random.Random(seed)
     files = edited(*some_mistakes(rng, 2))
@@ -94,7 +90,7 @@ def test_harmless_rewrites_change_no_mark(seed, grade):
     assert (scores(after), after.score) == (scores(before), before.score)
 
 
-@pytest.mark.parametrize("seed", seeds(16, 1))
+@pytest.mark.parametrize("seed", sampled(range(16)))
 def test_moving_a_function_to_another_module_changes_no_functions_mark(seed, grade):
     rng = random.Random(seed)
     files = rewritten(edited(*some_mistakes(rng, 3)), [], rng)
@@ -111,7 +107,7 @@ def test_moving_a_function_to_another_module_changes_no_functions_mark(seed, gra
     assert scores(grade(moved)) == scores(grade(files))
 
 
-@pytest.mark.parametrize("seed", seeds(24, 1))
+@pytest.mark.parametrize("seed", sampled(range(24)))
 def test_a_stub_in_place_of_a_function_never_raises_the_mark(seed, grade):
     rng = random.Random(seed)
     edits = [*some_mistakes(rng, 2), *rng.choice([[], [ZERO_WEIGHTS]])]

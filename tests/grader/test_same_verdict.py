@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from hwgrader.grader import Grader
+from tests.sampling import sampled
 
 # Each probe uses a function in one way, and returns what it saw.
 PROBES = """
@@ -112,9 +113,7 @@ def in_process(solution, answer):
     return verdicts
 
 
-@pytest.mark.parametrize(
-    "seed", [pytest.param(seed, marks=pytest.mark.slow if seed > 0 else ()) for seed in range(30)]
-)
+@pytest.mark.parametrize("seed", sampled(range(30)))
 def test_the_sandbox_changes_no_verdict(seed, assignment_of):
     rng = random.Random(seed)
     effect, result = rng.choice(EFFECTS), RESULTS[seed % len(RESULTS)]
